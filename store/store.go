@@ -1,0 +1,57 @@
+// Package store defines what a generator needs from the place that keeps its
+// node records: reads, and a compare-and-swap. A store knows bytes and
+// versions, and nothing about IDs. The packages below this one implement it,
+// and package storetest checks an implementation.
+package store
+
+import (
+	"context"
+	"errors"
+)
+
+var (
+	// ErrConflict reports that a key was not at the version given to Put.
+	ErrConflict = errors.New("the key is at another version")
+
+	// ErrLossy reports that a store may forget a write that it acknowledged.
+	ErrLossy = errors.New("the store can forget writes")
+)
+
+// Entry is a key with its value at one version.
+type Entry struct {
+	// Key has 1 to 63 lower-case letters, digits and inner hyphens.
+	Key   string
+	Value []byte
+	// Version is opaque. It is empty if the key is absent.
+	Version string
+}
+
+// Store is a set of keys that are written by compare-and-swap and never
+// deleted. Its methods are safe for concurrent use, and return soon after
+// their context ends.
+//
+// A Store that is also a [fmt.Stringer] is named in errors, so the string must
+// hold no secret.
+type Store interface {
+	// Get returns the entry at key. For an absent key it returns an entry
+	// with only Key set, and no error.
+	Get(ctx context.Context, key string) (Entry, error)
+
+	// List returns every entry, in any order.
+	List(ctx context.Context) ([]Entry, error)
+
+	// Put writes e.Value if the key is still at e.Version, else it returns
+	// [ErrConflict]. It reports success only once the write is durable. After
+	// any error, a conflict included, the write may or may not be applied.
+	Put(ctx context.Context, e Entry) (version string, err error)
+}
+
+// DurabilityChecker is a [Store] whose durability depends on how its server is
+// set up. A generator calls CheckDurability when it starts, unless it is in
+// lossy mode.
+type DurabilityChecker interface {
+	// CheckDurability returns an error that wraps [ErrLossy], and says which
+	// setting to change, if the server may forget an acknowledged write. Any
+	// other error means that the server could not be asked.
+	CheckDurability(ctx context.Context) error
+}
