@@ -1,0 +1,17 @@
+// Package snowflake issues and reads Snowflake IDs: 64-bit, time-ordered IDs
+// that many machines make without talking to each other.
+//
+// A [Generator] never repeats an ID, whatever the clocks do, and whoever
+// crashes, pauses or is cut off. Before it stamps a tick, it reserves that tick
+// in its node's record in a [store.Store], and the node's next holder starts
+// above what was reserved. Issuing an ID touches no disk and no network.
+//
+// The promise rests on three things: all generators of an ID space share one
+// store, or use stores with disjoint nodes; the store does not forget a write
+// that it acknowledged (but see [WithLossyStore]); and no running process is
+// cloned from a memory snapshot.
+//
+// A [Layout] reads IDs without a generator, and an [Encoding] writes them as
+// text. A [Pool] and [WithReserve] lift one node's ceiling, and a [Backfill]
+// gives IDs to old rows.
+package snowflake

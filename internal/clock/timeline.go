@@ -1,0 +1,56 @@
+// Package clock turns wall time into ticks, tells cheaply whether a tick may
+// be over, and sleeps precisely.
+package clock
+
+import (
+	"math"
+	"math/bits"
+	"time"
+)
+
+// Timeline numbers the ticks that follow an epoch, from 0. It computes in 128
+// bits, because many layouts outlast the 292 years of a [time.Duration].
+type Timeline struct {
+	Epoch time.Time
+	Tick  time.Duration
+}
+
+// At returns the tick that contains t. All time before the epoch is tick -1,
+// and the result stops at [math.MaxInt64].
+func (l Timeline) At(t time.Time) int64 {
+	seconds, nanos := t.Unix()-l.Epoch.Unix(), t.Nanosecond()-l.Epoch.Nanosecond()
+	if nanos < 0 {
+		seconds, nanos = seconds-1, nanos+1e9
+	}
+	if seconds < 0 {
+		return -1
+	}
+	hi, lo := bits.Mul64(uint64(seconds), 1e9)
+	lo, carry := bits.Add64(lo, uint64(nanos), 0)
+	if hi += carry; hi >= uint64(l.Tick) {
+		return math.MaxInt64
+	}
+	tick, _ := bits.Div64(hi, lo, uint64(l.Tick))
+	return int64(min(tick, math.MaxInt64))
+}
+
+// Horizon is the furthest from its epoch that a Timeline reaches, in seconds:
+// 142 million years, so that every moment has a Unix time in milliseconds.
+const Horizon = 1 << 52
+
+// Start returns the first moment of a tick, in UTC, and stops at [Horizon].
+func (l Timeline) Start(tick int64) time.Time {
+	if tick < 0 {
+		return l.Epoch.Add(-l.Tick).UTC()
+	}
+	seconds, nanos := uint64(Horizon), uint64(0)
+	if hi, lo := bits.Mul64(uint64(tick), uint64(l.Tick)); hi < 1e9 {
+		seconds, nanos = bits.Div64(hi, lo, 1e9)
+	}
+	return time.Unix(l.Epoch.Unix()+int64(min(seconds, Horizon)), int64(l.Epoch.Nanosecond())+int64(nanos)).UTC()
+}
+
+// End returns the first moment after a tick.
+func (l Timeline) End(tick int64) time.Time {
+	return l.Start(tick).Add(l.Tick)
+}
