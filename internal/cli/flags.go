@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snowflake/snowflake"
+)
+
+// addLayoutFlag adds --layout and its variable. The layout is twitter unless
+// cmd.Flags().Changed("layout").
+func addLayoutFlag(cmd *cobra.Command) *snowflake.Layout {
+	layout := snowflake.Twitter
+	cmd.Flags().Var(parsedValue[snowflake.Layout]{&layout, snowflake.ParseLayout}, "layout",
+		"`layout` of the IDs: a name such as discord, or fields; see 'snowflake plan --help'")
+	bindVariables(cmd, "layout")
+	completeWith(cmd, "layout", namesOf(snowflake.Layouts())...)
+	return &layout
+}
+
+// encodingFlag holds the value of --encoding.
+type encodingFlag struct{ *snowflake.Encoding }
+
+// addEncodingFlag adds --encoding, whose default is decimal. It has no
+// variable: a forgotten one would make decimal IDs parse as other numbers.
+func addEncodingFlag(cmd *cobra.Command) *encodingFlag {
+	flag := &encodingFlag{snowflake.Decimal}
+	names := namesOf(snowflake.Encodings())
+	cmd.Flags().Var(parsedValue[*snowflake.Encoding]{&flag.Encoding, snowflake.ParseEncoding}, "encoding",
+		"`encoding` of the IDs: "+orList(names))
+	completeWith(cmd, "encoding", names...)
+	return flag
+}
+
+func namesOf[T fmt.Stringer](values []T) []string {
+	names := make([]string, len(values))
+	for i, value := range values {
+		names[i] = value.String()
+	}
+	return names
+}
+
+// parsedValue is a flag that a function parses into a variable.
+type parsedValue[T any] struct {
+	target *T
+	parse  func(string) (T, error)
+}
+
+func (v parsedValue[T]) String() string { return fmt.Sprint(*v.target) }
+func (v parsedValue[T]) Type() string   { return "value" }
+
+func (v parsedValue[T]) Set(text string) error {
+	value, err := v.parse(text)
+	if err == nil {
+		*v.target = value
+	}
+	return err
+}
+
+// addChoiceFlag adds a flag that takes one of choices. The first is the default.
+func addChoiceFlag(cmd *cobra.Command, name, usage string, choices ...string) *string {
+	chosen := choices[0]
+	cmd.Flags().Var(parsedValue[string]{&chosen, func(text string) (string, error) {
+		if !slices.Contains(choices, text) {
+			return "", fmt.Errorf("%q is not a choice here; use %s", text, orList(choices))
+		}
+		return text, nil
+	}}, name, usage+": "+orList(choices))
+	completeWith(cmd, name, choices...)
+	return &chosen
+}
+
+// completeWith makes shells offer words as the values of a flag.
+func completeWith(cmd *cobra.Command, flag string, words ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// orList joins words as in "a, b or c".
+func orList(words []string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " or " + words[last]
+}

@@ -1,0 +1,28 @@
+package cli
+
+import (
+	"encoding/json"
+
+	"github.com/spf13/cobra"
+)
+
+// The values of --output.
+const (
+	outputText = "text"
+	outputJSON = "json"
+	outputCSV  = "csv"
+)
+
+// addOutputFlag adds --output and its variable. The first format is the default.
+func addOutputFlag(cmd *cobra.Command, formats ...string) *string {
+	format := addChoiceFlag(cmd, "output", "`format` of the output", formats...)
+	bindVariables(cmd, "output")
+	return format
+}
+
+// printJSON writes v to standard output as one line of JSON.
+func (a *app) printJSON(v any) error {
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
