@@ -2,6 +2,8 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -25,4 +27,10 @@ func (a *app) printJSON(v any) error {
 	encoder := json.NewEncoder(a.stdout)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(v)
+}
+
+// printBlocks writes blocks of text to standard output, a blank line between each.
+func (a *app) printBlocks(blocks ...fmt.Stringer) error {
+	_, err := fmt.Fprintln(a.stdout, strings.Join(namesOf(blocks), "\n\n"))
+	return err
 }

@@ -28,7 +28,7 @@ var commands = []struct {
 		// newAuditCommand,
 	}},
 	{"Size and run a fleet:", []func(*app) *cobra.Command{
-		// newPlanCommand,
+		newPlanCommand,
 
 		// newBenchCommand,
 

@@ -8,8 +8,11 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// boundAnnotation marks the flags that applyVariables fills.
-const boundAnnotation = "snowflake_bound"
+// Annotations of flags.
+const (
+	boundAnnotation  = "snowflake_bound"  // it has a variable
+	filledAnnotation = "snowflake_filled" // its value came from the variable
+)
 
 // variableName returns the variable of a flag: SNOWFLAKE_MAX_WAIT for max-wait.
 func variableName(flag string) string {
@@ -23,13 +26,19 @@ func variableName(flag string) string {
 func bindVariables(cmd *cobra.Command, flags ...string) {
 	for _, name := range flags {
 		_ = cmd.Flags().SetAnnotation(name, boundAnnotation, nil)
-		showVariable(cmd.Flags().Lookup(name))
+		cmd.Flags().Lookup(name).Usage += " [$" + variableName(name) + "]"
 	}
 }
 
-// showVariable names the variable of flag in the help.
-func showVariable(flag *pflag.Flag) {
-	flag.Usage += " [$" + variableName(flag.Name) + "]"
+// typed reports whether a flag was on the command line, rather than left out
+// or filled from its variable.
+func typed(cmd *cobra.Command, name string) bool {
+	flag := cmd.Flags().Lookup(name)
+	if flag == nil {
+		return false
+	}
+	_, filled := flag.Annotations[filledAnnotation]
+	return flag.Changed && !filled
 }
 
 // applyVariables fills the bound flags of cmd. An empty variable is unset.
@@ -40,7 +49,7 @@ func (a *app) applyVariables(cmd *cobra.Command) (err error) {
 		}
 		name := variableName(flag.Name)
 		if value := a.getenv(name); value != "" {
-			flag.Changed = true
+			flag.Changed, flag.Annotations[filledAnnotation] = true, nil
 			if err = flag.Value.Set(value); err != nil {
 				err = fmt.Errorf("%s: %w", name, err)
 			}

@@ -1,0 +1,126 @@
+// Package plan says what a layout can hold, and proposes one for given needs.
+package plan
+
+import (
+	"math/bits"
+	"time"
+
+	"github.com/snowflake/snowflake"
+)
+
+// secondsPerYear is the Julian year of 365.25 days.
+const secondsPerYear = 365.25 * 24 * 60 * 60
+
+// Description is what a layout can hold. Its JSON is `plan --output json`.
+type Description struct {
+	Layout string  `json:"layout"`
+	Fields []Field `json:"fields"`
+	Bits   int     `json:"bits"`
+	Tick   string  `json:"tick"`
+	Epoch  Moment  `json:"epoch"`
+	End    Moment  `json:"end"`
+	Years  float64 `json:"years"` // from Epoch to End
+	Nodes  int64   `json:"nodes"`
+
+	Node Capacity `json:"node"`
+	// Datacenter is the nodes that one value of --dc selects. It is nil if the
+	// node has fewer than two fields.
+	Datacenter *Capacity `json:"datacenter"`
+	Fleet      Capacity  `json:"fleet"`
+
+	// When IDs outgrow a JavaScript number and a signed integer; nil for never.
+	Passes53 *Moment `json:"passes_2_53"`
+	Passes63 *Moment `json:"passes_2_63"`
+
+	// LastID is the highest ID, and Lengths its length in each encoding.
+	LastID  snowflake.ID   `json:"last_id"`
+	Lengths map[string]int `json:"lengths"`
+}
+
+// Field is a field of the layout.
+type Field struct {
+	Name string `json:"name"`
+	Bits int    `json:"bits"`
+}
+
+// Capacity is the most IDs that some nodes can issue.
+type Capacity struct {
+	Nodes     int64   `json:"nodes"`
+	PerTick   int64   `json:"per_tick"`
+	PerSecond float64 `json:"per_second"`
+}
+
+// Moment is a time that can be marshalled after the year 9999, which some
+// layouts outlast.
+type Moment time.Time
+
+// MarshalText writes the moment in UTC, to the millisecond.
+func (m Moment) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
+
+func (m Moment) String() string { return time.Time(m).UTC().Format("2006-01-02T15:04:05.000Z") }
+
+// Date returns the moment's day in UTC.
+func (m Moment) Date() string { return time.Time(m).UTC().Format(time.DateOnly) }
+
+// Describe returns what layout can hold.
+func Describe(layout snowflake.Layout) Description {
+	d := Description{
+		Layout:   layout.String(),
+		Tick:     layout.Tick().String(),
+		Epoch:    Moment(layout.Epoch()),
+		End:      Moment(layout.End()),
+		Years:    Years(layout.Epoch(), layout.End()),
+		Nodes:    layout.Nodes(),
+		Node:     CapacityOf(layout, 1),
+		Fleet:    CapacityOf(layout, layout.Nodes()),
+		Passes53: passes(layout, 53),
+		Passes63: passes(layout, 63),
+		Lengths:  map[string]int{},
+	}
+	for _, f := range layout.Fields() {
+		d.Fields = append(d.Fields, Field{f.Name, f.Bits})
+		d.Bits += f.Bits
+	}
+	if node := NodeFields(layout); len(node) > 1 {
+		d.Datacenter = new(CapacityOf(layout, 1<<node[len(node)-1].Bits))
+	}
+	d.LastID = ^snowflake.ID(0) >> (64 - d.Bits)
+	for _, encoding := range snowflake.Encodings() {
+		d.Lengths[encoding.String()] = len(encoding.Format(d.LastID))
+	}
+	return d
+}
+
+// CapacityOf returns the most IDs that the given number of nodes can issue.
+func CapacityOf(layout snowflake.Layout, nodes int64) Capacity {
+	perTick := nodes * layout.Sequences()
+	return Capacity{nodes, perTick, float64(perTick) * float64(time.Second) / float64(layout.Tick())}
+}
+
+// NodeFields returns the fields that make up the node, high to low, each with
+// its Shift counted within the node.
+func NodeFields(layout snowflake.Layout) []snowflake.Field {
+	var fields []snowflake.Field
+	shift := bits.TrailingZeros64(uint64(layout.Nodes()))
+	for _, f := range layout.Fields() {
+		if f.Name != "time" && f.Name != "sequence" {
+			shift -= f.Bits
+			fields = append(fields, snowflake.Field{Name: f.Name, Bits: f.Bits, Shift: shift})
+		}
+	}
+	return fields
+}
+
+// Years returns the years between two times, also beyond a [time.Duration].
+func Years(from, to time.Time) float64 {
+	return float64(to.UnixMilli()-from.UnixMilli()) / 1000 / secondsPerYear
+}
+
+// passes returns when IDs first reach 2^power, or nil if they never do.
+func passes(layout snowflake.Layout, power int) *Moment {
+	parts, err := layout.Decode(1 << power)
+	if err != nil {
+		return nil
+	}
+	return new(Moment(parts.Time))
+}
