@@ -1,0 +1,27 @@
+package backend
+
+import "context"
+
+// Await runs a call that ignores contexts, and returns when it does or when
+// ctx ends. An abandoned call runs on until its client's own timeout.
+func Await[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	var zero T
+	if err := ctx.Err(); err != nil {
+		return zero, err
+	}
+	var (
+		result T
+		done   = make(chan error, 1)
+	)
+	go func() {
+		var err error
+		result, err = call()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return zero, ctx.Err()
+	}
+}
