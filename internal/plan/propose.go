@@ -83,7 +83,7 @@ func (s sizing) budget() int {
 // fit tries the round ticks, then every other up to a second: each field is
 // rounded up to whole bits, and an odd tick can win one of those back.
 func (s sizing) fit() (widths, bool) {
-	ticks := []time.Duration{1, 10, 100, 1000}
+	ticks := append(make([]time.Duration, 0, 1002), 1, 10, 100, 1000)
 	for ms := time.Duration(2); ms < 1000; ms++ {
 		ticks = append(ticks, ms)
 	}
@@ -109,11 +109,11 @@ func (s sizing) least(tick time.Duration) widths {
 
 // bitsFor returns the width, at least 1, of a field with count values.
 func bitsFor(count float64) int {
-	width := 1
-	for math.Ldexp(1, width) < count {
-		width++
+	fraction, width := math.Frexp(min(count, math.MaxFloat64))
+	if fraction == 0.5 { // a power of two
+		width--
 	}
-	return width
+	return max(width, 1)
 }
 
 func (s sizing) explain() error {
