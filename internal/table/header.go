@@ -1,0 +1,148 @@
+package table
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// heading is what the top of a file says about its rows.
+type heading struct {
+	names      []string
+	column     int
+	columnName string
+	// skip counts the titles and the header, and is 0 without a header.
+	skip int
+	// doubtfulTitles are the lines of titles that could be data.
+	doubtfulTitles []int
+	// padded is set if the header has spaces around its names.
+	padded bool
+	// found is set if the column was seen to hold the subject, or has the name asked for.
+	found bool
+}
+
+// canAnswer reports whether the rows so far hold one that is owed an answer,
+// rather than only what may be titles and a header.
+func (o Options) canAnswer(rows []Row) bool {
+	if slices.ContainsFunc(rows, func(row Row) bool { return slices.ContainsFunc(row.cells, o.fits) }) {
+		return true
+	}
+	if header := o.findHeader(rows); header >= 0 {
+		return header < len(rows)-1
+	}
+	return !o.wantsName()
+}
+
+// findHeading finds the header, if there is one, and the column.
+func (o Options) findHeading(sample []Row) (heading, error) {
+	h := heading{skip: o.findHeader(sample) + 1}
+	body := sample[h.skip:]
+	if h.skip > 0 {
+		for _, c := range sample[h.skip-1].cells {
+			h.names = append(h.names, label(c))
+			h.padded = h.padded || c.kind == bareCell && isPadded(c.text)
+		}
+		h.names = h.names[:extent(sample[h.skip-1])]
+		for _, title := range sample[:h.skip-1] {
+			if slices.ContainsFunc(title.cells, o.fits) {
+				h.doubtfulTitles = append(h.doubtfulTitles, title.Line)
+			}
+		}
+	}
+	// A column that has no name is one all the same if most rows use it.
+	for used := usualExtent(body); len(h.names) < max(used, 1); {
+		h.names = append(h.names, "")
+	}
+
+	columns := make([]column, len(h.names))
+	for i := range columns {
+		columns[i].name = h.names[i]
+	}
+	for _, row := range body {
+		for i, c := range row.cells[:min(len(row.cells), len(columns))] {
+			columns[i].add(c, o)
+		}
+	}
+	var err error
+	if h.column, h.found, err = o.chooseColumn(columns); err != nil {
+		return heading{}, err
+	}
+	if h.skip == 0 {
+		for i := range h.names {
+			h.names[i] = "column" + strconv.Itoa(i+1)
+		}
+		h.names[h.column] = o.Subject.words[0]
+	}
+	if h.columnName = h.names[h.column]; h.columnName == "" {
+		h.columnName = strconv.Itoa(h.column + 1)
+	}
+	return h, nil
+}
+
+// findHeader returns the index of the header, or -1. It is the fullest row of
+// labels with no data above it. One that names the subject beats any other.
+func (o Options) findHeader(sample []Row) int {
+	isList := usualExtent(sample) <= 1
+	best, bestRank := -1, 0
+	var data []Row // rows above that hold the subject
+	for i, row := range sample {
+		named := slices.IndexFunc(row.cells, o.names)
+		if slices.ContainsFunc(row.cells, o.fits) && (named < 0 || !o.wantsName()) {
+			data = append(data, row)
+			continue
+		}
+		rank := filled(row)
+		switch {
+		case named >= 0 && slices.ContainsFunc(data, func(above Row) bool {
+			return filled(above) >= rank && named < len(above.cells) && o.fits(above.cells[named])
+		}):
+			continue
+		case named >= 0 && (rank > 1 || isList):
+			rank += 1 << 20
+		case len(data) > 0 || isList && rank == 1 || slices.ContainsFunc(row.cells, isNumeric):
+			// In a list, a word that is no likely name is a bad row: better reported than dropped.
+			continue
+		}
+		// In a list, "Tweet IDs" above "id" is a title.
+		if rank > bestRank || rank == bestRank && isList && len(data) == 0 {
+			best, bestRank = i, rank
+		}
+	}
+	return best
+}
+
+func isNumeric(c cell) bool {
+	text := clean(c.text)
+	return strings.ContainsAny(text, "0123456789") && strings.Trim(text, "0123456789+-.,:/ ") == ""
+}
+
+func filled(row Row) (n int) {
+	for _, c := range row.cells {
+		if c.isFilled() {
+			n++
+		}
+	}
+	return n
+}
+
+// extent is the number of cells up to the last that is filled.
+func extent(row Row) int {
+	n := len(row.cells)
+	for n > 0 && !row.cells[n-1].isFilled() {
+		n--
+	}
+	return n
+}
+
+// usualExtent is the extent that more than half of the rows reach.
+func usualExtent(rows []Row) int {
+	if len(rows) == 0 {
+		return 0
+	}
+	extents := make([]int, len(rows))
+	for i, row := range rows {
+		extents[i] = extent(row)
+	}
+	slices.Sort(extents)
+	return extents[(len(extents)-1)/2]
+}
