@@ -1,0 +1,165 @@
+// Package inspect reads what people paste or keep in a cell (an ID, a link, a
+// ULID or a UUID) and says what is in it. It fetches nothing.
+package inspect
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/snowflake/snowflake"
+	"github.com/snowflake/snowflake/internal/id128"
+)
+
+// Reader reads IDs from text. Its Layout must be set.
+type Reader struct {
+	// Layout applies to all but links, which have their own.
+	Layout snowflake.Layout
+	// Encoding is that of a bare ID. Nil means decimal.
+	Encoding *snowflake.Encoding
+	// Zone is that of the times in results. Nil means UTC.
+	Zone *time.Location
+}
+
+// ErrNotAnID is wrapped by the error for text that is in no form a Reader knows.
+var ErrNotAnID = errors.New("not an ID")
+
+// foreignText keeps the encoding's explanation, and matches ErrNotAnID.
+type foreignText struct{ error }
+
+func (foreignText) Is(target error) bool { return target == ErrNotAnID }
+
+// Read says what is in an ID, a link, a Discord mention, a ULID or a UUID.
+func (r *Reader) Read(text string) (Result, error) {
+	result, err := r.identify(text)
+	switch {
+	case errors.Is(err, ErrNotAnID) && r.encoding() == snowflake.Decimal && fitsAnEncoding(text):
+		return Result{}, fmt.Errorf("%w; if it is in another encoding, name that with --encoding", err)
+	case err != nil:
+		return Result{}, err
+	case result.Wide != nil:
+		result.Time, result.HasTime = result.Wide.Time()
+	default:
+		err = result.decode()
+	}
+	result.Time = r.inZone(result.Time)
+	return result, err
+}
+
+// ID returns the 64-bit ID in text, without decoding it. It does not allocate
+// for a plain ID. It refuses a ULID, a UUID and a link to an ID of another
+// layout. To notice rounded IDs, count them with a [Rounding].
+func (r *Reader) ID(text string) (snowflake.ID, error) {
+	if id, ok := r.plain(text); ok {
+		return id, nil
+	}
+	result, err := r.identify(text)
+	switch {
+	case err != nil:
+		return 0, err
+	case result.Wide != nil:
+		return 0, fmt.Errorf("%s is a %s, not a 64-bit ID", result.Wide, result.Wide.Describe())
+	case !result.Layout.Equal(r.Layout):
+		return 0, fmt.Errorf("%s has an ID of layout %s, not %s; use --layout %[2]s", quote(text), result.Layout, r.Layout)
+	}
+	return result.ID, nil
+}
+
+// Resembles reports whether a cell looks like an ID, whole or damaged, rather
+// than a count, a Unix time or a word. It serves to choose a column.
+func (r *Reader) Resembles(cell string) bool {
+	const least = 1e14 // above every Unix time in milliseconds
+	result, err := r.identify(cell)
+	if lost, ok := errors.AsType[*lostDigitsError](err); ok {
+		return lost.about >= least
+	}
+	return err == nil && (result.Wide != nil || result.Source != "" || result.ID >= least)
+}
+
+// plain reads text that is an ID and nothing else.
+func (r *Reader) plain(text string) (snowflake.ID, bool) {
+	if id128.Resembles(text) { // which might also be a small number behind many zeros
+		return 0, false
+	}
+	id, err := r.encoding().Parse(text)
+	return id, err == nil
+}
+
+// identify fills in Wide, or else ID, Layout and how the ID was written.
+func (r *Reader) identify(text string) (Result, error) {
+	if id, ok := r.plain(text); ok {
+		return r.bare(id), nil
+	}
+	text = Unwrap(text)
+	if text == "" {
+		return Result{}, errors.New("the ID is empty")
+	}
+	if result, ok, err := parseLink(text); ok {
+		return result, err
+	}
+	if r.encoding() == snowflake.Decimal {
+		if result, ok, err := r.parseFormatted(text); ok {
+			return result, err
+		}
+	}
+	if id128.Resembles(text) {
+		wide, err := id128.Parse(text)
+		return Result{Wide: &wide}, err
+	}
+	if r.encoding() == snowflake.Hex {
+		text = strings.TrimPrefix(strings.TrimPrefix(text, "0x"), "0X")
+	}
+	id, err := r.encoding().Parse(text)
+	if err == nil {
+		return r.bare(id), nil
+	}
+	// This is how TSID's own libraries write an ID.
+	if r.Layout.Equal(snowflake.TSID) && r.encoding() == snowflake.Decimal && len(text) == 13 {
+		if id, err := snowflake.Base32.Parse(text); err == nil {
+			return Result{ID: id, Layout: r.Layout}, nil
+		}
+	}
+	return Result{}, foreignText{err}
+}
+
+func (r *Reader) bare(id snowflake.ID) Result {
+	result := Result{ID: id, Layout: r.Layout}
+	if r.encoding() == snowflake.Decimal && LooksRounded(id) {
+		result.Warning = WarningRounded
+	}
+	return result
+}
+
+func (r *Reader) encoding() *snowflake.Encoding {
+	if r.Encoding == nil {
+		return snowflake.Decimal
+	}
+	return r.Encoding
+}
+
+func (r *Reader) inZone(t time.Time) time.Time {
+	if r.Zone == nil {
+		return t
+	}
+	return t.In(r.Zone)
+}
+
+// fitsAnEncoding reports whether text is a full-sized ID in some encoding.
+func fitsAnEncoding(text string) bool {
+	for _, encoding := range snowflake.Encodings() {
+		if _, err := encoding.Parse(text); err == nil && len(text) >= 9 {
+			return true
+		}
+	}
+	return false
+}
+
+// quote shows input in an error, cut short.
+func quote(text string) string {
+	const most = 100
+	if len(text) > most {
+		return fmt.Sprintf("%q...", text[:most])
+	}
+	return fmt.Sprintf("%q", text)
+}
