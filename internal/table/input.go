@@ -24,7 +24,11 @@ type input struct {
 
 // openInput reads src in a goroutine, so that ctx can end a wait for a pipe,
 // and so that unpacking runs beside parsing.
-func openInput(ctx context.Context, src io.Reader, idle func()) (*input, error) {
+func openInput(ctx context.Context, src io.Reader, opts Options) (*input, error) {
+	mayPause := !isRegular(src)
+	if opts.Progress != nil {
+		src = io.TeeReader(src, opts.Progress)
+	}
 	ctx, stop := context.WithCancel(ctx)
 	in := &input{stop: stop}
 	opened := make(chan error, 1)
@@ -37,7 +41,7 @@ func openInput(ctx context.Context, src io.Reader, idle func()) (*input, error) 
 			in.workbook, err = openWorkbook(ctx, plain)
 			opened <- err
 		default:
-			in.text = newTextStream(ctx, !IsRegular(src), idle)
+			in.text = newTextStream(ctx, mayPause, opts.Idle)
 			opened <- nil
 			in.text.pump(plain)
 		}
@@ -63,8 +67,8 @@ func (in *input) close() error {
 	return nil
 }
 
-// IsRegular reports whether src is a file on disk, as opposed to a pipe or a terminal.
-func IsRegular(src io.Reader) bool {
+// isRegular reports whether src is a file on disk, as opposed to a pipe or a terminal.
+func isRegular(src io.Reader) bool {
 	file, ok := src.(interface{ Stat() (fs.FileInfo, error) })
 	if !ok {
 		return false

@@ -26,6 +26,8 @@ type Options struct {
 	Warn func(message string)
 	// Idle, if set, is called before each wait for input: the moment to flush output.
 	Idle func()
+	// Progress, if set, gets a copy of each byte read, from another goroutine.
+	Progress io.Writer
 }
 
 // Origin is where rows come from.
@@ -104,7 +106,7 @@ func NewReader(ctx context.Context, name string, src io.Reader, opts Options) (*
 	}
 	r := &Reader{opts: opts, origin: Origin{Name: name}, format: CSV}
 	var err error
-	if r.input, err = openInput(ctx, src, opts.Idle); err != nil {
+	if r.input, err = openInput(ctx, src, opts); err != nil {
 		return nil, r.explain(err)
 	}
 	if err = r.start(); err != nil {
