@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/snowflake/snowflake/internal/clock"
+	"github.com/snowflake/snowflake/internal/lease"
 )
 
 // Layout says what the bits of an ID mean: its fields, its epoch and its tick.
@@ -164,9 +165,9 @@ func (l Layout) tickOf(t time.Time) (int64, error) {
 	case l.isZero():
 		return 0, errZeroLayout
 	case t.Before(l.Epoch()):
-		return 0, fmt.Errorf("%s is before %s, the epoch of layout %s", stamp(t), stamp(l.Epoch()), l)
+		return 0, fmt.Errorf("%s is before %s, the epoch of layout %s", lease.Stamp(t), lease.Stamp(l.Epoch()), l)
 	case t.After(l.End()):
-		return 0, fmt.Errorf("%s is after %s, the end of layout %s", stamp(t), stamp(l.End()), l)
+		return 0, fmt.Errorf("%s is after %s, the end of layout %s", lease.Stamp(t), lease.Stamp(l.End()), l)
 	}
 	return l.timeline().At(t), nil
 }
@@ -203,9 +204,4 @@ func (s *shape) lastTick() int64 { return int64(uint64(1)<<s.timeBits - 1) }
 
 func (s *shape) timeline() clock.Timeline {
 	return clock.Timeline{Epoch: time.UnixMilli(s.epochMS), Tick: s.tick}
-}
-
-// stamp shows a time in an error.
-func stamp(t time.Time) string {
-	return t.UTC().Format("2006-01-02T15:04:05.000Z")
 }

@@ -1,0 +1,38 @@
+package snowflake
+
+import "github.com/snowflake/snowflake/internal/lease"
+
+// Test for these with [errors.Is]. The errors that match them give the details
+// and the remedy.
+var (
+	// ErrClosed reports a call after Close.
+	ErrClosed = lease.ErrClosed
+
+	// ErrClockBackward reports that the clock is behind a tick that was already
+	// used or reserved, or behind the floor.
+	ErrClockBackward = lease.ErrClockBackward
+
+	// ErrNodeInUse reports that another generator holds the pinned node.
+	ErrNodeInUse = lease.ErrNodeInUse
+
+	// ErrNoFreeNode reports that every node that could be leased is held.
+	ErrNoFreeNode = lease.ErrNoFreeNode
+
+	// ErrLeaseExpired reports that the window ran out and could not be renewed.
+	// The generator keeps trying, and issues again once it succeeds.
+	ErrLeaseExpired = lease.ErrLeaseExpired
+
+	// ErrLayoutMismatch reports that the store belongs to another ID space, or
+	// was set up with a smaller reserve.
+	ErrLayoutMismatch = lease.ErrLayoutMismatch
+
+	// ErrEpochExhausted reports that the layout's last tick is over.
+	ErrEpochExhausted = lease.ErrEpochExhausted
+
+	// ErrInvalidOption reports options that cannot work, alone or together.
+	ErrInvalidOption = lease.ErrInvalidOption
+)
+
+func invalid(format string, args ...any) error {
+	return lease.Errorf(ErrInvalidOption, format, args...)
+}

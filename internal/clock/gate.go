@@ -1,0 +1,63 @@
+package clock
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// longestOpening bounds how late a step of the wall clock is noticed.
+const longestOpening = time.Millisecond
+
+// Gate stays open for a set time, and is cheaper to ask than the wall clock.
+// It errs on the side of closing early. A wrong answer can only give an ID a
+// stale time: uniqueness never depends on a gate.
+//
+// Any goroutine may call IsOpen. The other methods need a lock.
+type Gate struct {
+	deadline atomic.Uint64
+	longest  uint64  // longestOpening in the counter's units; 0 if the gate never opens
+	rate     float64 // counter units in a nanosecond, rounded down
+	elapsed  func() time.Duration
+}
+
+// UseFastest makes the gate count CPU cycles if they tell the time on this
+// machine, and else read the monotonic clock through elapsed.
+func (g *Gate) UseFastest(elapsed func() time.Duration) {
+	if rate := cycleRate(); rate > 0 {
+		g.use(nil, rate)
+	} else {
+		g.Use(elapsed)
+	}
+}
+
+// Use makes the gate read a monotonic clock.
+func (g *Gate) Use(elapsed func() time.Duration) { g.use(elapsed, 1) }
+
+// UseNone makes a gate that never opens.
+func (g *Gate) UseNone() { g.use(func() time.Duration { return 0 }, 0) }
+
+func (g *Gate) use(elapsed func() time.Duration, rate float64) {
+	// The margin covers a wall clock that is being slewed forward.
+	g.elapsed, g.rate = elapsed, rate*63/64
+	g.longest = uint64(rate * float64(longestOpening))
+}
+
+// Mark reads the gate's counter.
+func (g *Gate) Mark() uint64 {
+	if g.elapsed == nil {
+		return cycles()
+	}
+	return uint64(g.elapsed())
+}
+
+// IsOpen reports whether the time given to Open is still running. The unsigned
+// comparison also closes the gate if the counter restarts, as after a suspend.
+func (g *Gate) IsOpen() bool {
+	return g.deadline.Load()-g.Mark()-1 < g.longest
+}
+
+// Open opens the gate until d after mark. Take the mark before reading the
+// clock that d comes from, so that a pause between the two closes it sooner.
+func (g *Gate) Open(mark uint64, d time.Duration) {
+	g.deadline.Store(mark + uint64(g.rate*float64(max(0, min(d, longestOpening)))))
+}

@@ -1,0 +1,152 @@
+package lease
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/snowflake/snowflake/internal/system"
+)
+
+// longestClose is how long closing waits for the store.
+const longestClose = 2 * time.Second
+
+// Lease holds a block of nodes, and renews its window in the background. It is
+// safe for concurrent use.
+type Lease struct {
+	holder *holder // belongs to the background goroutine
+	sys    system.System
+	block  int64
+	cancel context.CancelFunc
+
+	mu      system.Monitor
+	status  Status
+	highest int64 // the highest tick that Use allowed
+	wanted  int64 // a tick past the window that someone waits for
+	trouble error // why the window is not being extended
+	stopped bool
+	giveUp  time.Duration // when Close stops waiting
+	ended   bool
+	outcome error // of the release
+}
+
+// Status is a lease's state at one moment.
+type Status struct {
+	Window
+	Failures, RecordsLost uint64
+}
+
+// Acquire claims a block. ctx bounds only that. On a lossy store the window is
+// empty at first: see [Lease.AwaitStart].
+func Acquire(ctx context.Context, c Config) (*Lease, error) {
+	h := newHolder(c)
+	if err := h.start(ctx); err != nil {
+		return nil, err
+	}
+	// The generator is built for this many nodes, so no later claim may have fewer.
+	h.Block = h.block
+	background, cancel := context.WithCancel(context.Background())
+	l := &Lease{
+		holder: h, sys: c.System, block: h.block, cancel: cancel, mu: c.System.NewMonitor(),
+		status: Status{Window: Window{h.window.Node, c.Used, c.Used}}, highest: c.Used, wanted: noTick,
+	}
+	pause := l.publish(nil, 0)
+	c.System.Go(func() { l.keep(background, pause) })
+	return l, nil
+}
+
+// Block returns the number of nodes held.
+func (l *Lease) Block() int64 { return l.block }
+
+// Status returns the lease's state.
+func (l *Lease) Status() Status {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.status
+}
+
+// Use asks to stamp a tick, and records that it was used if the answer is yes.
+// For a tick past the window it asks for a renewal, or fails if none can be had.
+func (l *Lease) Use(tick int64) (w Window, ok bool, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	w = l.status.Window
+	switch {
+	case l.stopped:
+		return w, false, ErrClosed
+	case w.Covers(tick):
+		l.highest = max(l.highest, tick)
+		return w, true, nil
+	case tick <= w.From:
+		return w, false, nil
+	case l.trouble != nil:
+		return w, false, Errorf(ErrLeaseExpired, "the window of node %d has run out, and IDs resume once it is renewed: %w", w.Node, l.trouble)
+	}
+	l.wanted = tick
+	l.mu.Broadcast()
+	return w, false, nil
+}
+
+// AwaitRenewal waits, for d at most, until it is worth calling Use again.
+func (l *Lease) AwaitRenewal(ctx context.Context, d time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.wanted != noTick && l.trouble == nil && !l.stopped {
+		l.mu.Wait(ctx, d)
+	}
+}
+
+// AwaitStart waits until there is a window to use, which takes lossyDelay on a
+// lossy store and no time on any other.
+func (l *Lease) AwaitStart(ctx context.Context) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	giveUp := l.sys.Elapsed() + 2*lossyDelay + longestSilence
+	for l.trouble != nil && l.status.Until <= l.status.From {
+		left := giveUp - l.sys.Elapsed()
+		if err := ctx.Err(); err != nil {
+			return Errorf(err, "stopped waiting for a window (%v): %w", err, l.trouble)
+		}
+		if left <= 0 {
+			return Errorf(ErrLeaseExpired, "node %d never got a window: %w", l.status.Node, l.trouble)
+		}
+		l.mu.Wait(ctx, left)
+	}
+	return nil
+}
+
+// Stop refuses all further ticks, and begins to give the node back.
+func (l *Lease) Stop() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.stopped {
+		l.stopped, l.giveUp = true, l.sys.Elapsed()+longestClose
+		l.mu.Broadcast()
+	}
+}
+
+// Close stops the lease and waits until the node is given back, or until
+// longestClose after the first Stop.
+func (l *Lease) Close() error {
+	l.Stop()
+	defer l.cancel()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for !l.ended {
+		if left := l.giveUp - l.sys.Elapsed(); left > 0 {
+			l.mu.Wait(context.Background(), left)
+		} else {
+			l.end(fmt.Errorf("%s gave no answer in %v", nameOf(l.holder.Store), longestClose))
+		}
+	}
+	return l.outcome
+}
+
+// end keeps the first outcome, so that every Close gives the same answer.
+func (l *Lease) end(err error) {
+	if !l.ended && err != nil {
+		l.outcome = fmt.Errorf("node %d stays blocked until its window ends, as it could not be given back: %w", l.status.Node, err)
+	}
+	l.ended = true
+	l.mu.Broadcast()
+}

@@ -1,0 +1,48 @@
+package lease
+
+import (
+	"context"
+	"errors"
+
+	"github.com/snowflake/snowflake/store"
+)
+
+// join checks the store's namespace record, writes it if there is none, and
+// adopts its block size. Every claim joins, since a lossy store may have
+// forgotten the record and been taken by another layout.
+func (h *holder) join(ctx context.Context) error {
+	entry, err := h.get(ctx, namespaceKey)
+	if err != nil {
+		return err
+	}
+	if entry.Version == "" {
+		return h.createNamespace(ctx)
+	}
+	stored, err := decodeNamespace(h.Store, entry)
+	switch {
+	case err != nil:
+		return err
+	case stored.Space != h.Space:
+		return Errorf(ErrLayoutMismatch, "%s holds IDs of layout %s (%s), not of layout %s (%s); use that layout, or another store or prefix",
+			nameOf(h.Store), stored.Layout, stored.Space, h.Layout, h.Space)
+	case int64(stored.Block) < h.Block:
+		return Errorf(ErrLayoutMismatch, "%s was set up with a reserve of %d, so it cannot give a reserve of %d; for more IDs a tick, use a pool instead",
+			nameOf(h.Store), stored.Block-1, h.Block-1)
+	}
+	h.block = int64(stored.Block)
+	return nil
+}
+
+func (h *holder) createNamespace(ctx context.Context) error {
+	// Settings that cannot work must not be pinned for ever.
+	if _, _, err := h.blocks(h.Block); err != nil {
+		return err
+	}
+	_, err := h.putJSON(ctx, namespaceKey, "", Namespace{format, h.Space, h.Layout, int(h.Block)})
+	if errors.Is(err, store.ErrConflict) {
+		h.widenScatter()
+		return Errorf(errOutrun, "the namespace record in %s changed while we wrote it", nameOf(h.Store))
+	}
+	h.block = h.Block
+	return err
+}

@@ -1,0 +1,93 @@
+// Package system is all that a generator takes from its surroundings: clocks,
+// chance, goroutines and locks. The simulator supplies its own, and so runs the
+// shipped code deterministically.
+package system
+
+import (
+	"context"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/snowflake/snowflake/internal/clock"
+)
+
+// System is the real machine, or a simulated one.
+type System interface {
+	// Now reads the wall clock, and Elapsed the monotonic one.
+	Now() time.Time
+	Elapsed() time.Duration
+	// SetUp gives a gate the cheapest counter that follows Now.
+	SetUp(*clock.Gate)
+	// HasCores reports whether goroutines run on real cores.
+	HasCores() bool
+	Random() uint64
+	Go(func())
+	NewMonitor() Monitor
+	WithTimeout(context.Context, time.Duration) (context.Context, context.CancelFunc)
+}
+
+// Monitor is a lock that can be given up to wait. A wait may end early, so
+// callers loop.
+type Monitor interface {
+	sync.Locker
+	// Wait unlocks until Broadcast is called, d passes or ctx ends.
+	Wait(ctx context.Context, d time.Duration)
+	// WaitExactly is Wait for callers that lose by oversleeping. It may miss
+	// Broadcast and ctx during its last two milliseconds.
+	WaitExactly(ctx context.Context, d time.Duration)
+	// Broadcast wakes all that wait. The caller holds the lock.
+	Broadcast()
+}
+
+type contextKey struct{}
+
+// NewContext makes the generators that are started with the result run on sys.
+func NewContext(ctx context.Context, sys System) context.Context {
+	return context.WithValue(ctx, contextKey{}, sys)
+}
+
+// From returns the system given to NewContext, or else the real machine.
+func From(ctx context.Context) System {
+	if sys, ok := ctx.Value(contextKey{}).(System); ok {
+		return sys
+	}
+	now := time.Now()
+	// Only inside testing/synctest does time.Now carry no monotonic reading.
+	return &machine{origin: now, fakeTime: now == now.Round(0)}
+}
+
+// Sleep waits for d, or until ctx ends.
+func Sleep(ctx context.Context, sys System, d time.Duration) error {
+	m := sys.NewMonitor()
+	m.Lock()
+	defer m.Unlock()
+	m.Wait(ctx, d)
+	return ctx.Err()
+}
+
+type machine struct {
+	origin time.Time
+	// fakeTime moves only while all goroutines wait on the runtime's timers, so
+	// neither cycles nor a system call can measure it.
+	fakeTime bool
+}
+
+func (*machine) Now() time.Time           { return time.Now() }
+func (m *machine) Elapsed() time.Duration { return time.Since(m.origin) }
+func (*machine) HasCores() bool           { return true }
+func (*machine) Random() uint64           { return rand.Uint64() }
+func (*machine) Go(f func())              { go f() }
+func (m *machine) NewMonitor() Monitor    { return newMonitor(!m.fakeTime) }
+
+func (m *machine) SetUp(gate *clock.Gate) {
+	if m.fakeTime {
+		gate.Use(m.Elapsed)
+	} else {
+		gate.UseFastest(m.Elapsed)
+	}
+}
+
+func (*machine) WithTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, d)
+}

@@ -1,0 +1,146 @@
+package snowflake
+
+import (
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/snowflake/snowflake/store"
+)
+
+// Option is a setting of [New], [NewPool] or [NewBackfill], which check it. Of
+// two options for one setting, the later wins.
+type Option func(*settings)
+
+// ClockPolicy says what a generator does when the clock is behind a tick that
+// it has used. No policy can repeat an ID.
+type ClockPolicy int
+
+const (
+	// ClockContinue, the default, stays on the last tick. When its sequence is
+	// used up, it advances by at most one tick per tick of monotonic time. IDs
+	// run ahead of the clock meanwhile: see [Stats.Lead].
+	ClockContinue ClockPolicy = iota
+	// ClockWait blocks until the clock catches up, and after the maximum wait
+	// fails with [ErrClockBackward].
+	ClockWait
+	// ClockFail fails at once with [ErrClockBackward].
+	ClockFail
+)
+
+// SequenceMode says where each tick's sequence starts. In every mode it never
+// wraps within a tick, and starts at 0 after a tick that was used up.
+type SequenceMode int
+
+const (
+	// SequenceRestart, the default, starts at 0.
+	SequenceRestart SequenceMode = iota
+	// SequenceCarry goes on from where the last tick stopped.
+	SequenceCarry
+	// SequenceSpread starts at random while traffic is low, so that id % n
+	// shards evenly for n up to a quarter of [Layout.Sequences]. It needs a
+	// layout whose low bits are the sequence.
+	SequenceSpread
+)
+
+// WithLayout sets the layout. The default is [Twitter].
+func WithLayout(l Layout) Option {
+	return func(s *settings) { s.layout = l }
+}
+
+// WithNode pins the node. Without it, a node is leased from the store. A [Pool]
+// takes this node and those that follow.
+func WithNode(node int) Option {
+	return func(s *settings) { s.node = &position{number: int64(node)} }
+}
+
+// WithOrdinal pins the node by the number that ends the host name, as in the
+// StatefulSet pod web-3. The number is multiplied by the number of nodes that
+// the process holds, in its pool and its reserves.
+func WithOrdinal() Option {
+	return func(s *settings) { s.node = ordinal(os.Getenv) }
+}
+
+// WithNodeRange leases only nodes from first to last, both included.
+func WithNodeRange(first, last int) Option {
+	return func(s *settings) { s.nodeRange = &[2]int{first, last} }
+}
+
+// WithStore keeps the node's record in st. Only a durable store protects a
+// restart with the clock set back. The caller closes the store's client, after
+// the generator.
+func WithStore(st store.Store) Option {
+	return func(s *settings) {
+		if s.store = st; st == nil {
+			s.fail("the store is nil")
+		}
+	}
+}
+
+// WithLossyStore makes a store safe that may forget a write, such as Redis with
+// a replica. The whole fleet must use it, clocks must agree within 1 s, and one
+// primary must take the writes. Windows then last 10 s at most, and each claim
+// takes 11 s, in [New] too.
+func WithLossyStore() Option {
+	return func(s *settings) { s.lossy = true }
+}
+
+// WithWindow limits the window: how long a generator outlives its store, and
+// how long a crashed one blocks its node. The window equals the generator's
+// uptime, from 2 s up to this limit, and spans two ticks at least. The default
+// is 5 min for a leased node and 10 s for a pinned one.
+func WithWindow(limit time.Duration) Option {
+	return func(s *settings) {
+		if s.window = min(limit, longestDuration); limit <= 0 {
+			s.fail("the window is %v; it must be positive, such as 30s", limit)
+		}
+	}
+}
+
+// WithReserve holds r further nodes under the generator's one record, for r+1
+// times the IDs in each tick. A store's first generator fixes r for all: a
+// smaller reserve adopts it, and a larger one fails with [ErrLayoutMismatch].
+// A pinned node must be a multiple of r+1.
+func WithReserve(r int) Option {
+	return func(s *settings) { s.reserve = int64(r) }
+}
+
+// WithClockPolicy sets what happens when the clock steps back.
+func WithClockPolicy(p ClockPolicy) Option {
+	return func(s *settings) { s.policy = p }
+}
+
+// WithSequenceMode sets where each tick's sequence starts.
+func WithSequenceMode(m SequenceMode) Option {
+	return func(s *settings) { s.mode = m }
+}
+
+// WithMaxWait bounds the wait for a clock that is behind, for a renewal, and
+// for the floor. The default is 1 s. It does not bound the wait for the next
+// tick when a sequence is used up.
+func WithMaxWait(d time.Duration) Option {
+	return func(s *settings) {
+		if s.maxWait = min(d, longestDuration); d < 0 {
+			s.fail("the maximum wait is %v; it must not be negative", d)
+		}
+	}
+}
+
+// WithFloor issues only IDs above id, for taking over from another generator.
+// If its time is ahead of the clock, [New] waits for it, or fails with
+// [ErrClockBackward] if that would take longer than the maximum wait.
+func WithFloor(id ID) Option {
+	return func(s *settings) { s.floor = &id }
+}
+
+// WithClock replaces the wall clock. It is read for every ID, so this is slower
+// than the default. now must be safe for concurrent use.
+func WithClock(now func() time.Time) Option {
+	return func(s *settings) { s.now = now }
+}
+
+// WithLogger reports failed renewals, lost records and clock steps to logger.
+// By default nothing is logged.
+func WithLogger(logger *slog.Logger) Option {
+	return func(s *settings) { s.logger = logger }
+}

@@ -1,0 +1,136 @@
+package snowflake
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+)
+
+// Pool is several generators behind one Next, for more IDs a second than one
+// node has, and less contention between cores. Its IDs are unique, and ordered
+// to the tick unless the clock steps. It is safe for concurrent use.
+type Pool struct {
+	members []*Generator
+	// sitters has the seat that last took each member's slow path.
+	sitters []atomic.Pointer[seat]
+	// seats keeps a seat for each core. Without real cores, only is used instead.
+	seats sync.Pool
+	only  *seat
+}
+
+// seat remembers which member the goroutines on one core use.
+type seat struct {
+	member atomic.Uint32
+	_      cacheLine
+}
+
+// NewPool starts size generators, each on a node of its own. If the node is
+// pinned, they take it and the blocks that follow. It fails as [New] does, and
+// then gives back the nodes that it took.
+func NewPool(ctx context.Context, size int, opts ...Option) (*Pool, error) {
+	members, err := start(ctx, size, opts)
+	if err != nil {
+		return nil, err
+	}
+	p := &Pool{members: members, sitters: make([]atomic.Pointer[seat], size)}
+	var made atomic.Uint32
+	p.seats.New = func() any {
+		s := new(seat)
+		s.member.Store((made.Add(1) - 1) % uint32(size))
+		return s
+	}
+	if !members[0].sys.HasCores() {
+		p.only = new(seat)
+	}
+	return p, nil
+}
+
+// Next returns a new ID. It sleeps only when every generator's tick is used up,
+// and fails, as [Generator.Next] does, only when every generator does.
+func (p *Pool) Next() (ID, error) {
+	if id, ok := p.members[p.seat().member.Load()].run.next(); ok {
+		return id, nil
+	}
+	return first(p.acquire(context.Background(), 1))
+}
+
+// Fill is [Generator.Fill], but the IDs of one tick come in no particular order.
+func (p *Pool) Fill(ctx context.Context, dst []ID) error {
+	return fill(ctx, p, dst)
+}
+
+// Layout returns the layout of the pool's IDs.
+func (p *Pool) Layout() Layout { return p.members[0].layout }
+
+// Stats returns the state of the whole pool.
+func (p *Pool) Stats() Stats {
+	total := p.members[0].Stats()
+	for _, g := range p.members[1:] {
+		s := g.Stats()
+		total.Nodes = append(total.Nodes, s.Nodes...)
+		total.Issued += s.Issued
+		total.SequenceWaits += s.SequenceWaits
+		total.ClockSteps += s.ClockSteps
+		total.RenewalFailures += s.RenewalFailures
+		total.RecordsLost += s.RecordsLost
+		total.ReservesUsed = max(total.ReservesUsed, s.ReservesUsed)
+		total.Lead = max(total.Lead, s.Lead)
+		total.WindowLeft = min(total.WindowLeft, s.WindowLeft)
+	}
+	return total
+}
+
+// Close is [Generator.Close] for all the generators at once.
+func (p *Pool) Close() error {
+	for _, g := range p.members {
+		g.stop()
+	}
+	var errs []error
+	for _, g := range p.members {
+		errs = append(errs, g.Close())
+	}
+	return errors.Join(errs...)
+}
+
+// seat returns this core's seat. It goes back at once, so that a goroutine that
+// is preempted or sleeps does not take it along.
+func (p *Pool) seat() *seat {
+	if p.only != nil {
+		return p.only
+	}
+	s := p.seats.Get().(*seat)
+	p.seats.Put(s)
+	return s
+}
+
+// acquire implements source. It asks every member before it waits for one.
+func (p *Pool) acquire(ctx context.Context, n uint64) (batch, error) {
+	s, size := p.seat(), uint32(len(p.members))
+	home := s.member.Load()
+	if sitter := p.sitters[home].Swap(s); sitter != nil && sitter != s {
+		// Two cores share a member. Moving at random parts them in a few tries.
+		home = uint32(p.members[0].sys.Random() % uint64(size))
+	}
+	var soonest obstacle
+	var waitAt uint32
+	var failure error
+	for i := range size {
+		at := (home + i) % size
+		b, blocked, err := p.members[at].try(n)
+		switch {
+		case err != nil:
+			failure = err
+		case blocked.kind == none:
+			s.member.Store(at)
+			return b, nil
+		case soonest.kind == none || blocked.kind < soonest.kind:
+			soonest, waitAt = blocked, at
+		}
+	}
+	if soonest.kind == none {
+		return batch{}, failure
+	}
+	s.member.Store(waitAt)
+	return p.members[waitAt].acquire(ctx, n)
+}

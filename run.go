@@ -1,0 +1,138 @@
+package snowflake
+
+import (
+	"sync/atomic"
+
+	"github.com/snowflake/snowflake/internal/clock"
+)
+
+// run hands out the IDs of one tick without a lock.
+//
+// Every caller draws a ticket from one counter, which only rises. The tickets
+// up to limit stand for the tick's positions; later ones are void. Before the
+// next tick changes what a ticket means, seal moves the counter past the limit.
+// So a caller that reads the limit first, and draws a ticket within it last,
+// has read that limit's own zero and base, however long it paused in between.
+//
+// Only next may be called without the generator's lock.
+type run struct {
+	_     cacheLine
+	limit atomic.Uint64 // the tick's last ticket
+	zero  atomic.Uint64 // the ticket of position 0
+	base  atomic.Uint64 // the ID at position 0
+	gate  clock.Gate    // open while the tick is surely not over
+	spacing
+	end uint64 // the limit, before it is published
+
+	_      cacheLine
+	ticket atomic.Uint64 // the last ticket drawn
+	void   atomic.Uint64 // how many tickets gave no ID
+	_      cacheLine
+}
+
+// cacheLine keeps the counter that all cores write away from what they only read.
+type cacheLine [128]byte
+
+// next is the fast path.
+func (r *run) next() (ID, bool) {
+	limit := r.limit.Load()
+	zero, base := r.zero.Load(), r.base.Load()
+	if !r.gate.IsOpen() {
+		return 0, false
+	}
+	ticket := r.ticket.Add(1)
+	if int64(limit-ticket) < 0 {
+		r.void.Add(1)
+		return 0, false
+	}
+	return ID(base + r.offset(ticket-zero)), true
+}
+
+// left returns the number of IDs that the tick still has.
+func (r *run) left() uint64 {
+	return uint64(max(0, int64(r.end-r.ticket.Load())))
+}
+
+// take draws up to n IDs. It may get fewer than left promised, even none.
+func (r *run) take(n uint64) batch {
+	n = min(n, r.left())
+	before := r.ticket.Add(n) - n
+	got := min(n, uint64(max(0, int64(r.end-before))))
+	if got < n {
+		r.void.Add(n - got)
+	}
+	return batch{r.spacing, r.base.Load(), before + 1 - r.zero.Load(), got}
+}
+
+// seal ends the tick, and returns the number of IDs that it had left.
+func (r *run) seal() uint64 {
+	unused := r.take(r.left()).count
+	r.void.Add(unused)
+	return unused
+}
+
+// prepare follows seal. It readies count IDs from a position on, for take at
+// once and for next after publish.
+func (r *run) prepare(base ID, position, count uint64) {
+	drawn := r.ticket.Load()
+	r.base.Store(uint64(base))
+	r.zero.Store(drawn + 1 - position)
+	r.end = drawn + count
+}
+
+func (r *run) publish() { r.limit.Store(r.end) }
+
+// issued returns the number of IDs handed out. It is exact when no call is under way.
+func (r *run) issued() int64 {
+	drawn := r.ticket.Load()
+	return int64(drawn - r.void.Load())
+}
+
+// spacing maps a tick's positions to rising IDs over a block of nodes.
+type spacing struct {
+	// shift is the number of bits below the sequence. If it is 0, a sequence that
+	// is used up simply carries into the next node.
+	shift uint
+	// interleave is the block size if the nodes lie below the sequence and so
+	// must take turns, and else 0.
+	interleave uint64
+}
+
+func (s spacing) offset(position uint64) uint64 {
+	if s.interleave == 0 {
+		return position << (s.shift & 63)
+	}
+	return position/s.interleave<<(s.shift&63) + position%s.interleave
+}
+
+// batch is count positions of one tick, from first on.
+type batch struct {
+	spacing
+	base, first, count uint64
+}
+
+func (b batch) firstID() ID { return ID(b.base + b.offset(b.first)) }
+
+// writeTo writes the batch at the start of dst, and returns the rest of dst.
+func (b batch) writeTo(dst []ID) []ID {
+	dst, rest := dst[:b.count], dst[b.count:]
+	id, step := b.firstID(), ID(1)<<b.shift
+	if b.interleave != 0 {
+		turn := b.first % b.interleave
+		for i := range dst {
+			dst[i] = id
+			id, turn = id+1, turn+1
+			if turn == b.interleave {
+				id, turn = id-ID(turn)+step, 0
+			}
+		}
+		return rest
+	}
+	for ; len(dst) >= 4; dst, id = dst[4:], id+4*step {
+		dst[0], dst[1], dst[2], dst[3] = id, id+step, id+2*step, id+3*step
+	}
+	for i := range dst {
+		dst[i] = id + ID(i)*step
+	}
+	return rest
+}

@@ -1,0 +1,106 @@
+package snowflake
+
+import (
+	"context"
+	"errors"
+
+	"github.com/snowflake/snowflake/internal/lease"
+	"github.com/snowflake/snowflake/internal/system"
+)
+
+// largestCapacity is beyond any machine, and keeps two ticks' tickets comparable.
+const largestCapacity = 1 << 32
+
+// start returns size generators that are ready to issue, or gives back all it took.
+func start(ctx context.Context, size int, options []Option) ([]*Generator, error) {
+	s, c, err := configure(ctx, size, options)
+	if err != nil {
+		return nil, err
+	}
+	if c.Store == nil && !c.Pinned {
+		return nil, invalid("a generator needs a node of its own, or two hosts would issue the same IDs: " +
+			"pin one with WithNode, or lease one from a shared store with WithStore")
+	}
+	if s.floor != nil {
+		if c.Used, err = s.awaitFloor(ctx, c); err != nil {
+			return nil, err
+		}
+	}
+	if c.Store == nil {
+		// An earlier process may have used this tick.
+		c.Store, c.Lossy, c.Used = processStore(c.Space), false, max(c.Used, c.Timeline.At(c.Now()))
+	}
+
+	var leases []*lease.Lease
+	for range size {
+		l, err := lease.Acquire(ctx, c)
+		if err != nil {
+			return nil, errors.Join(err, closeAll(leases))
+		}
+		leases = append(leases, l)
+		c.Skip++
+	}
+	var usedUpLog *throttle
+	if size > 1 || leases[0].Block() > 1 {
+		usedUpLog = new(throttle)
+	}
+	generators, stepLog := make([]*Generator, size), new(throttle)
+	for i, l := range leases {
+		if err := l.AwaitStart(ctx); err != nil {
+			return nil, errors.Join(err, closeAll(leases))
+		}
+		generators[i] = s.newGenerator(c, l)
+		generators[i].usedUpLog, generators[i].stepLog = usedUpLog, stepLog
+	}
+	return generators, nil
+}
+
+// closeAll gives the nodes back at the same time, so that a dead store costs one wait.
+func closeAll(leases []*lease.Lease) error {
+	for _, l := range leases {
+		l.Stop()
+	}
+	var errs []error
+	for _, l := range leases {
+		errs = append(errs, l.Close())
+	}
+	return errors.Join(errs...)
+}
+
+// awaitFloor waits for the floor's tick, and returns it.
+func (s *settings) awaitFloor(ctx context.Context, c lease.Config) (int64, error) {
+	floor, err := s.layout.Decode(*s.floor)
+	if err != nil {
+		return 0, invalid("the floor: %w", err)
+	}
+	gap := floor.Time.Sub(c.Now())
+	if gap > s.maxWait {
+		return 0, lease.Errorf(ErrClockBackward, "the floor %s is from %s, %v ahead of the clock, and the maximum wait is %v; "+
+			"check the layout and the clock, start later, or raise the maximum wait", *s.floor, lease.Stamp(floor.Time), lease.Rounded(gap), s.maxWait)
+	}
+	if gap > 0 {
+		err = system.Sleep(ctx, c.System, gap)
+	}
+	return c.Timeline.At(floor.Time), err
+}
+
+func (s *settings) newGenerator(c lease.Config, l *lease.Lease) *Generator {
+	g := &Generator{
+		layout: s.layout, line: c.Timeline, lastTick: c.LastTick,
+		capacity: uint64(min(l.Block()*s.layout.Sequences(), largestCapacity)),
+		policy:   s.policy, mode: s.mode, maxWait: s.maxWait,
+		now: c.Now, sys: c.System, lease: l, logger: c.Logger,
+		mu: c.System.NewMonitor(), wallTick: c.Timeline.At(c.Now()),
+	}
+	g.run.shift = uint(s.layout.sequence().Shift)
+	if s.layout.sequenceFirst && l.Block() > 1 {
+		g.run.interleave = uint64(l.Block())
+	}
+	if s.now == nil {
+		c.System.SetUp(&g.run.gate)
+	} else {
+		g.run.gate.UseNone()
+	}
+	g.skipTo(max(l.Status().From, c.Used))
+	return g
+}

@@ -1,0 +1,91 @@
+package snowflake
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// Stats is the state of a [Generator] or a [Pool]. For a pool, counts are sums,
+// and the other figures are those of the generator that is worst off.
+type Stats struct {
+	// Nodes has the node of each generator. Its reserves are the nodes that follow.
+	Nodes []int
+	// Reserve is the number of further nodes that each generator holds.
+	// ReservesUsed is the most of them that any one tick needed.
+	Reserve, ReservesUsed int
+
+	// Issued counts IDs.
+	Issued uint64
+	// SequenceWaits counts how often a caller found the tick used up, and waited.
+	SequenceWaits uint64
+	// ClockSteps counts how often the clock was seen to go back to an earlier tick.
+	ClockSteps uint64
+	// RenewalFailures counts failed attempts to extend the window.
+	RenewalFailures uint64
+	// RecordsLost counts how often the store forgot or rolled back the node's
+	// record. Outside lossy mode, that can repeat IDs.
+	RecordsLost uint64
+
+	// Lead is how far the last tick used is ahead of the clock.
+	Lead time.Duration
+	// WindowLeft is how long IDs would go on without the store.
+	WindowLeft time.Duration
+}
+
+// counts is what a generator counts under its lock.
+type counts struct {
+	issued                    int64
+	sequenceWaits, clockSteps uint64
+	furthest                  uint64 // the highest position that any tick reached
+	unloggedStep              time.Duration
+	unloggedWait              bool
+}
+
+// Stats returns the generator's state. It does not touch the store.
+func (g *Generator) Stats() Stats {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	status, now := g.lease.Status(), g.now()
+	// A void ticket looks like an ID for a moment, and a count must never fall.
+	g.counts.issued = max(g.counts.issued, g.run.issued())
+	furthest := max(g.counts.furthest, 1)
+	if g.ownsTick {
+		furthest = max(furthest, g.capacity-g.run.left())
+	}
+	stats := Stats{
+		Nodes:           []int{status.Node},
+		Reserve:         int(g.lease.Block() - 1),
+		ReservesUsed:    int((furthest - 1) / uint64(g.layout.Sequences())),
+		Issued:          uint64(g.counts.issued),
+		SequenceWaits:   g.counts.sequenceWaits,
+		ClockSteps:      g.counts.clockSteps,
+		RenewalFailures: status.Failures,
+		RecordsLost:     status.RecordsLost,
+		Lead:            max(0, g.line.Start(g.tick).Sub(now)),
+	}
+	if !g.closed {
+		stats.WindowLeft = max(0, g.line.Start(status.Until).Sub(now.Add(stats.Lead)))
+	}
+	return stats
+}
+
+// unlockAndLog logs outside the lock, so that a slow logger holds up one caller only.
+func (g *Generator) unlockAndLog() {
+	step, waited, waits := g.counts.unloggedStep, g.counts.unloggedWait, g.counts.sequenceWaits
+	g.counts.unloggedStep, g.counts.unloggedWait = 0, false
+	g.mu.Unlock()
+	if step > 0 && g.stepLog.allows(g.sys.Elapsed()) {
+		g.logger.Warn("the clock stepped back; IDs stay unique", "step", step)
+	}
+	if waited && g.usedUpLog != nil && g.usedUpLog.allows(g.sys.Elapsed()) {
+		g.logger.Warn("all IDs of a tick are used up, so callers wait; a larger pool would lift the ceiling", "waits", waits)
+	}
+}
+
+// throttle allows one log line a minute.
+type throttle struct{ next atomic.Int64 }
+
+func (t *throttle) allows(elapsed time.Duration) bool {
+	next := t.next.Load()
+	return int64(elapsed) >= next && t.next.CompareAndSwap(next, int64(elapsed+time.Minute))
+}
