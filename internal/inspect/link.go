@@ -79,6 +79,10 @@ var sites = sync.OnceValue(func() []site {
 
 const sourceStory = "Instagram story"
 
+// Instagram's sounds and highlights look like reels and stories, but their
+// numbers are not in its layout.
+var otherNumbering = regexp.MustCompile(`^/(?:reels/audio|stories/highlights)/`)
+
 var mentions = []form{
 	{regexp.MustCompile(`^<@!?(\d+)>$`), "Discord user"},
 	{regexp.MustCompile(`^<@&(\d+)>$`), "Discord role"},
@@ -105,7 +109,7 @@ func parseLink(text string) (result Result, ok bool, err error) {
 	switch {
 	case isInstagram && strings.HasPrefix(strings.ToLower(path), "/share/"), host == "t.co":
 		err = fmt.Errorf("%s only redirects, and holds no ID; open it, and use the link that it leads to", quote(text))
-	case source == "", isInstagram && code == "audio": // /reels/audio/N is a sound's page
+	case source == "", isInstagram && otherNumbering.MatchString(path):
 		err = fmt.Errorf("the link %s holds no ID that is known here; use %s", quote(text), s.example)
 	case isInstagram && source != sourceStory:
 		result.ID, err = snowflake.Shortcode.Parse(publicCode(code))
@@ -138,11 +142,15 @@ func splitLink(text string) (host, path string, ok bool) {
 	if !hasScheme || strings.Contains(scheme, "/") {
 		hasScheme, rest = false, text
 	}
-	link, err := url.Parse("//" + rest)
+	host, path, _ = strings.Cut(rest, "/")
+	link, err := url.Parse("//" + host)
 	if err != nil || !hasScheme && !hostForm.MatchString(link.Hostname()) {
 		return "", "", false
 	}
-	return strings.ToLower(link.Hostname()), link.Path, true
+	if unescaped, err := url.PathUnescape(path); err == nil { // a file's name may have a bare %
+		path = unescaped
+	}
+	return strings.ToLower(link.Hostname()), "/" + path, true
 }
 
 var hostForm = regexp.MustCompile(`\.[A-Za-z]{2,}$`)

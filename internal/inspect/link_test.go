@@ -1,0 +1,129 @@
+package inspect
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/snowflake/snowflake"
+)
+
+// links lists, for each ID with its layout and source, texts that must give it.
+// The mentions are the examples in Discord's API reference.
+var links = map[string][]string{
+	"1440717170493689866 twitter X post": {
+		"https://twitter.com/example/status/1440717170493689866",
+		"https://x.com/example/status/1440717170493689866?s=20&t=a%zz",
+		"http://mobile.twitter.com/example/statuses/1440717170493689866/",
+		"https://www.twitter.com/i/web/status/1440717170493689866#replies",
+		"https://x.com/i/status/1440717170493689866",
+		"https://x.com/12345/status/1440717170493689866/photo/1",
+		"https://twitter.com/#!/example/status/1440717170493689866",
+		"HTTPS://X.COM:443/Example/Status/1440717170493689866",
+		"x.com/status/status/1440717170493689866",
+		"https://fxtwitter.com/example/status/1440717170493689866.mp4",
+		" <https://x.com/example/status/1440717170493689866> ",
+		"(https://x.com/example/status/1440717170493689866).",
+	},
+	"3 discord Discord message": {
+		"https://discord.com/channels/1/2/3", "https://ptb.discord.com/channels/@me/2/3", "https://canary.discordapp.com/channels/1/2/3/",
+		"https://discord.com/channels/%40me/2/3", "discord.com/channels/1/2/threads/4/3",
+	},
+	"2 discord Discord channel":                  {"https://discord.com/channels/1/2", "https://discord.com/channels/@me/2/", "<#2>"},
+	"1 discord Discord server":                   {"https://discord.com/channels/1"},
+	"80351110224678912 discord Discord user":     {"<@80351110224678912>", "<@!80351110224678912>", `\<@80351110224678912>`, "https://discord.com/users/80351110224678912"},
+	"165511591545143296 discord Discord role":    {"<@&165511591545143296>"},
+	"816437322781949972 discord Discord command": {"</airhorn:816437322781949972>", "</air horn:816437322781949972>"},
+	"392938283556143104 discord Discord emoji": {
+		"<a:b1nzy:392938283556143104>", "<:b1nzy:392938283556143104>", "https://cdn.discordapp.com/emojis/392938283556143104.webp?size=48",
+	},
+	"2 discord Discord attachment": {
+		"https://cdn.discordapp.com/attachments/1/2/3.png?ex=65d903de&is=65c68ede&hm=24&",
+		"https://media.discordapp.net/attachments/1/2/a%20b.png", "https://cdn.discordapp.com/ephemeral-attachments/1/2/100%.png",
+	},
+	"2574092718364154697 instagram Instagram post": {
+		"https://www.instagram.com/p/CO5A7BxA9tJ/", "instagram.com/some.name/p/CO5A7BxA9tJ/?img_index=2", "https://instagr.am/tv/CO5A7BxA9tJ",
+		"https://www.instagram.com/p/CO5A7BxA9tJ" + strings.Repeat("x-_0", 7) + "/",
+	},
+	"2592252466151482347 instagram Instagram reel": {
+		"https://www.instagram.com/reel/CP5h-I1FuPr/?igsh=abc", "https://www.instagram.com/reels/CP5h-I1FuPr", "https://instagram.com/name/reel/CP5h-I1FuPr/",
+	},
+	"2574092718364154697 instagram Instagram story": {"https://www.instagram.com/stories/name/2574092718364154697/"},
+	"103270115826048975 mastodon Mastodon status": {
+		"https://mastodon.example/@name/103270115826048975", "https://a.example/@name@b.example/103270115826048975/embed",
+		"https://a.example/users/name/statuses/103270115826048975/activity", "https://a.example/deck/@name/103270115826048975",
+		"a.example/web/statuses/103270115826048975", "http://localhost:3000/@name/103270115826048975",
+	},
+}
+
+func TestLinkDecidesTheLayout(t *testing.T) {
+	reader := Reader{Layout: snowflake.Sonyflake, Encoding: snowflake.Base62}
+	for want, texts := range links {
+		for _, text := range texts {
+			r, err := reader.Read(text)
+			if got := r.String() + " " + r.Layout.String() + " " + r.Source; err != nil || got != want {
+				t.Errorf("Read(%q) = %s, %v; want %s", text, got, err, want)
+			}
+		}
+	}
+}
+
+func TestLinksWithoutAnID(t *testing.T) {
+	for text, want := range map[string]string{
+		"https://x.com/example":                                   "use https://x.com/NAME/status/ID",
+		"https://x.com/example/status/123abc":                     "holds no ID",
+		"https://x.com/example/status/18446744073709551616":       "overflows",
+		"https://notx.com/example/status/1440717170493689866":     "holds no ID",
+		"https://x.com.example.org/a/status/1440717170493689866":  "holds no ID",
+		"https://example.org/?u=x.com/a/status/14407171704936898": "holds no ID",
+		"https://www.tiktok.com/@name/video/7046923580470329344":  "holds no ID",
+		"https://discord.com/channels/@me":                        "holds no ID",
+		"https://discord.com/channels/1/2/3x":                     "holds no ID",
+		"https://t.co/abcdef":                                     "only redirects",
+		"https://www.instagram.com/share/reel/BAblI6LDIl/":        "only redirects",
+		"https://www.instagram.com/reels/audio/123456/":           "holds no ID",
+		"https://www.instagram.com/stories/highlights/17846/":     "holds no ID",
+		"<@name>": "not a decimal ID",
+		"N/A":     "not a decimal ID",
+	} {
+		if r, err := twitter.Read(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("Read(%q) = %s, %v; want an error with %q", text, r, err, want)
+		}
+	}
+}
+
+// FuzzRead checks that no text panics, that errors stay short, that results can
+// be shown, and that the ID of a link or a number really is in the text.
+func FuzzRead(f *testing.F) {
+	for _, texts := range links {
+		for _, text := range texts {
+			f.Add(text)
+		}
+	}
+	for _, text := range []string{"7.9155723368987E+017", `="1,294,030,472,427,830,000.00"`, "01ARYZ6S42YYYYYYYYYYYYYYYY", "1EC9414C-232A-6B00-B3C8-9F6BDECED846"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		r, err := twitter.Read(text)
+		if err != nil {
+			if len(err.Error()) > 1000 {
+				t.Fatalf("an error of %d bytes", len(err.Error()))
+			}
+			return
+		}
+		if !json.Valid(r.AppendJSON(nil)) || !strings.Contains(r.Text(time.Unix(1.7e9, 0), true), r.String()) {
+			t.Fatalf("cannot show %+v", r)
+		}
+		if r.Wide != nil {
+			return
+		}
+		if id, err := (&Reader{Layout: r.Layout}).ID(text); err != nil || id != r.ID {
+			t.Fatalf("Read gives %d, and ID gives %d, %v", r.ID, id, err)
+		}
+		written := strings.Contains(text, r.String()) || strings.Contains(text, snowflake.Shortcode.Format(r.ID))
+		if r.Source != "" && !written && !strings.Contains(text, "%") {
+			t.Fatalf("%d is not in %q", r.ID, text)
+		}
+	})
+}
