@@ -56,5 +56,5 @@ func onRun(cmd *cobra.Command, f func()) {
 
 // notef writes a line for the user to standard error.
 func (a *app) notef(format string, args ...any) {
-	_, _ = fmt.Fprintf(a.stderr, "snowflake: "+format+"\n", args...)
+	fmt.Fprintf(a.stderr, "snowflake: "+format+"\n", args...)
 }

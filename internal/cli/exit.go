@@ -10,6 +10,9 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/snowflake/snowflake"
+	"github.com/snowflake/snowflake/internal/storeurl"
 )
 
 const (
@@ -46,7 +49,7 @@ func (a *app) exit(cmd *cobra.Command, err error) int {
 	}
 	a.notef("%s", strings.TrimSpace(strings.TrimPrefix(err.Error(), "snowflake: ")))
 	if isUsage(err) {
-		_, _ = fmt.Fprintf(a.stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+		fmt.Fprintf(a.stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitUsage
 	}
 	return exitFailure
@@ -54,7 +57,7 @@ func (a *app) exit(cmd *cobra.Command, err error) int {
 
 func isUsage(err error) bool {
 	_, ok := errors.AsType[usageError](err)
-	return ok
+	return ok || errors.Is(err, snowflake.ErrInvalidOption) || errors.Is(err, storeurl.ErrInvalid)
 }
 
 // readerLeft reports whether err comes from writing to a standard output whose

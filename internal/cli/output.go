@@ -29,8 +29,12 @@ func (a *app) printJSON(v any) error {
 	return encoder.Encode(v)
 }
 
-// printBlocks writes blocks of text to standard output, a blank line between each.
-func (a *app) printBlocks(blocks ...fmt.Stringer) error {
+// printReport writes a report to standard output: as JSON, or as its blocks of
+// text with a blank line between each.
+func (a *app) printReport(format string, report any, blocks ...fmt.Stringer) error {
+	if format == outputJSON {
+		return a.printJSON(report)
+	}
 	_, err := fmt.Fprintln(a.stdout, strings.Join(namesOf(blocks), "\n\n"))
 	return err
 }

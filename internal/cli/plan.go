@@ -55,10 +55,7 @@ The names:
 				return err
 			}
 		}
-		if *output == outputJSON {
-			return app.printJSON(plan.Describe(*layout))
-		}
-		return app.printBlocks(planBlocks(*layout)...)
+		return app.printReport(*output, plan.Describe(*layout), planBlocks(*layout)...)
 	}
 	return cmd
 }

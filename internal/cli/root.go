@@ -12,7 +12,7 @@ var commands = []struct {
 	list    []func(*app) *cobra.Command
 }{
 	{"Make IDs:", []func(*app) *cobra.Command{
-		// newNewCommand,
+		newNewCommand,
 
 		// newServeCommand,
 
@@ -30,15 +30,16 @@ var commands = []struct {
 	{"Size and run a fleet:", []func(*app) *cobra.Command{
 		newPlanCommand,
 
-		// newBenchCommand,
+		newBenchCommand,
 
-		// newNodesCommand,
+		newNodesCommand,
 
-		// newDoctorCommand,
+		newDoctorCommand,
 	}},
 }
 
 func newRootCommand(app *app) *cobra.Command {
+	setUpCobra()
 	root := &cobra.Command{
 		Use:   "snowflake",
 		Short: "Make, read and serve Snowflake IDs that never repeat",
@@ -66,6 +67,7 @@ whatever the clocks do and whoever crashes.`,
 			root.AddCommand(cmd)
 		}
 	}
+	addHelp(root)
 	return root
 }
 

@@ -65,3 +65,11 @@ func Duration(d time.Duration) string {
 	}
 	return d.Round(unit).String()
 }
+
+// Span writes the time from one moment to a later one, also beyond a [time.Duration].
+func Span(from, to time.Time) string {
+	if d := to.Sub(from); d < 72*time.Hour {
+		return Duration(d)
+	}
+	return Years(float64(to.Unix()-from.Unix()) / (365.25 * 24 * 60 * 60))
+}

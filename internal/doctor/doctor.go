@@ -1,0 +1,83 @@
+// Package doctor checks a store, a layout and this machine's clock. It writes
+// nothing, and contacts only the store and the NTP server that it is given.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/snowflake/snowflake"
+	"github.com/snowflake/snowflake/internal/storeurl"
+)
+
+// Status is the outcome of a check.
+type Status string
+
+// The outcomes. Only Fail makes a report unhealthy.
+const (
+	OK   Status = "ok"
+	Warn Status = "warn"
+	Fail Status = "fail"
+	Skip Status = "skip"
+)
+
+// Check is one finding.
+type Check struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	Detail string `json:"detail"` // one line
+}
+
+// Report has every check, always in the same order. Its JSON is `doctor --output json`.
+type Report struct {
+	OK     bool    `json:"ok"`
+	Checks []Check `json:"checks"`
+}
+
+// Subject is what to check.
+type Subject struct {
+	Layout snowflake.Layout
+	// Store is nil if it could not be opened, and OpenError then says why.
+	Store     *storeurl.Opened
+	OpenError error
+	// Folder is where a file store lies, and empty for any other.
+	Folder string
+	// NTP is the address of a server, or empty to ask none.
+	NTP      string
+	MaxDrift time.Duration
+	Now      func() time.Time
+}
+
+// Examine runs the checks. One that fails stops only those that depend on it.
+func Examine(ctx context.Context, s Subject) Report {
+	var drift Check
+	var asking sync.WaitGroup
+	asking.Go(func() { drift = checkDrift(ctx, s.NTP, s.MaxDrift) })
+	checks := checkStore(ctx, s)
+	asking.Wait()
+	checks = append(checks, checkEpoch(s.Layout, s.Now()), checkSigned(s.Layout, s.Now()), checkKernelSync(), drift)
+	return Report{!slices.ContainsFunc(checks, func(c Check) bool { return c.Status == Fail }), checks}
+}
+
+// name is the name of a check, and makes its findings.
+type name string
+
+const (
+	storeCheck      name = "store"
+	durabilityCheck name = "durability"
+	layoutCheck     name = "layout"
+	nodesCheck      name = "nodes"
+	recordsCheck    name = "records"
+	epochCheck      name = "epoch"
+	signedCheck     name = "signed"
+	clockCheck      name = "clock"
+	driftCheck      name = "drift"
+)
+
+func (n name) is(status Status, format string, args ...any) Check {
+	return Check{string(n), status, strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " ")}
+}
