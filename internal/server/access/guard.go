@@ -1,0 +1,122 @@
+// Package access decides who may call the service, and how often: bearer
+// tokens, TLS with client certificates, and a limit on each caller's rate.
+package access
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"sync/atomic"
+)
+
+// The reasons for which a caller is turned away.
+var (
+	ErrNoToken       = errors.New("a token is required")
+	ErrWrongToken    = errors.New("the token is not known")
+	ErrNoCertificate = errors.New("a client certificate is required")
+)
+
+// Files names the files that hold the credentials. Each is optional.
+type Files struct {
+	Tokens    string
+	Cert, Key string
+	ClientCA  string
+}
+
+// Caller is who sent a request.
+type Caller struct {
+	// Identity stands for the caller's token and client certificate. It holds
+	// no secret, and is empty where the server asks for neither. It is part of
+	// stored idempotency keys, so its form must not change.
+	Identity string
+	// Address is the other end of the connection, as host:port.
+	Address string
+}
+
+// name tells callers apart, by their host if they are anonymous.
+func (c Caller) name() string {
+	if c.Identity != "" {
+		return c.Identity
+	}
+	host, _, _ := net.SplitHostPort(c.Address)
+	return host
+}
+
+// Guard checks callers against the credentials in its files.
+type Guard struct {
+	files  Files
+	tokens atomic.Pointer[tokenSet]
+	tls    atomic.Pointer[tls.Config]
+}
+
+// NewGuard reads the files. With none, it admits everyone.
+func NewGuard(files Files) (*Guard, error) {
+	g := &Guard{files: files}
+	if err := g.Reload(); err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+// Reload reads the files again, so that credentials rotate without a restart.
+// What cannot be read stays as it was, and does not hold up the rest.
+func (g *Guard) Reload() error {
+	return errors.Join(g.reloadTokens(), g.reloadTLS())
+}
+
+func (g *Guard) reloadTokens() error {
+	if !g.NeedsToken() {
+		return nil
+	}
+	tokens, err := readTokens(g.files.Tokens)
+	if err != nil {
+		return fmt.Errorf("read the tokens: %w", err)
+	}
+	g.tokens.Store(&tokens)
+	return nil
+}
+
+// NeedsToken reports whether callers must present a token.
+func (g *Guard) NeedsToken() bool { return g.files.Tokens != "" }
+
+// AdmitsAll reports whether callers need neither token nor certificate.
+func (g *Guard) AdmitsAll() bool { return !g.NeedsToken() && g.files.ClientCA == "" }
+
+// Admit identifies the caller at address. If the guard has both tokens and a
+// client CA, the caller needs both. state is nil without TLS.
+func (g *Guard) Admit(address, token string, state *tls.ConnectionState) (Caller, error) {
+	caller := Caller{Address: address}
+	if g.files.ClientCA != "" {
+		if state == nil || len(state.VerifiedChains) == 0 {
+			return Caller{}, ErrNoCertificate
+		}
+		caller.Identity = certificateIdentity(state.VerifiedChains[0][0])
+	}
+	if g.NeedsToken() {
+		identity, err := g.tokens.Load().identify(token)
+		if err != nil {
+			return Caller{}, err
+		}
+		caller.Identity += identity
+	}
+	return caller, nil
+}
+
+// AdmitRequest is [Guard.Admit] for an HTTP or gRPC request, whose token is in
+// its Authorization header.
+func (g *Guard) AdmitRequest(r *http.Request) (Caller, error) {
+	var token string
+	if g.NeedsToken() {
+		if scheme, rest, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+			token = strings.TrimSpace(rest)
+		}
+	}
+	caller, err := g.Admit(r.RemoteAddr, token, r.TLS)
+	if errors.Is(err, ErrNoToken) {
+		err = fmt.Errorf("%w; send the header Authorization: Bearer TOKEN", err)
+	}
+	return caller, err
+}

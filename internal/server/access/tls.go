@@ -1,0 +1,56 @@
+package access
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"os"
+)
+
+// TLSConfig returns the configuration for a listener that offers the given
+// application protocols, or nil if the guard has no certificate. It follows
+// [Guard.Reload].
+func (g *Guard) TLSConfig(protocols ...string) *tls.Config {
+	if g.files.Cert == "" {
+		return nil
+	}
+	return &tls.Config{
+		NextProtos: protocols,
+		GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) {
+			config := g.tls.Load().Clone()
+			config.NextProtos = protocols
+			return config, nil
+		},
+	}
+}
+
+func (g *Guard) reloadTLS() error {
+	if g.files.Cert == "" {
+		return nil
+	}
+	certificate, err := tls.LoadX509KeyPair(g.files.Cert, g.files.Key)
+	if err != nil {
+		return fmt.Errorf("read the certificate %s and its key %s: %w", g.files.Cert, g.files.Key, err)
+	}
+	config := &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	if g.files.ClientCA != "" {
+		pem, err := os.ReadFile(g.files.ClientCA)
+		if err != nil {
+			return fmt.Errorf("read the client CA: %w", err)
+		}
+		config.ClientCAs = x509.NewCertPool()
+		if !config.ClientCAs.AppendCertsFromPEM(pem) {
+			return fmt.Errorf("read the client CA: %s holds no PEM certificate", g.files.ClientCA)
+		}
+		// Probes have no certificate, so it is Admit that requires one.
+		config.ClientAuth = tls.VerifyClientCertIfGiven
+	}
+	g.tls.Store(config)
+	return nil
+}
+
+// certificateIdentity is made of the names alone, so that a caller keeps its
+// idempotency keys when its certificate is renewed.
+func certificateIdentity(c *x509.Certificate) string {
+	return fmt.Sprintf("certificate:%q%q%q%q%q", c.Subject, c.DNSNames, c.EmailAddresses, c.IPAddresses, c.URIs)
+}
