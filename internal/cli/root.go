@@ -25,7 +25,7 @@ var commands = []struct {
 
 		// newConvertCommand,
 
-		// newAuditCommand,
+		newAuditCommand,
 	}},
 	{"Size and run a fleet:", []func(*app) *cobra.Command{
 		newPlanCommand,

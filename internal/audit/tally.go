@@ -1,0 +1,133 @@
+package audit
+
+import (
+	"cmp"
+	"slices"
+)
+
+// These bound the lists of a report.
+const (
+	mostShown  = 10
+	mostPlaces = 5
+	mostNodes  = 1 << 16
+)
+
+// sighting is one ID, and where it was seen.
+type sighting struct {
+	key   uint64
+	count int64
+	// indexes are those of its first occurrences.
+	indexes [mostPlaces]int64
+}
+
+// earliest keeps the sightings whose nth occurrence comes first in the input.
+type earliest struct {
+	nth  int
+	kept []sighting
+}
+
+func (e *earliest) offer(s *sighting) {
+	at := len(e.kept)
+	for at > 0 && s.indexes[e.nth] < e.kept[at-1].indexes[e.nth] {
+		at--
+	}
+	if at < mostShown {
+		e.kept = slices.Insert(e.kept[:min(len(e.kept), mostShown-1)], at, *s)
+	}
+}
+
+type nodeTally struct {
+	node        int
+	ids         int64
+	busiestTick int64
+	busiestIDs  int64
+}
+
+// tally counts keys that come in order.
+type tally struct {
+	keying
+	now int64 // a tick
+
+	current sighting
+	inSlot  int64 // distinct IDs of the current node and tick
+	node    nodeTally
+
+	duplicates, repeated, future int64
+	firstRepeated, firstFuture   earliest
+	nodeCount                    int
+	nodes                        []nodeTally
+}
+
+func newTally(k keying, now int64) *tally {
+	return &tally{keying: k, now: now, firstRepeated: earliest{nth: 1}}
+}
+
+// add counts a key, which was added to the audit as number index.
+func (t *tally) add(key uint64, index int64) {
+	s := &t.current
+	if key == s.key || s.count == 0 {
+		if s.count < mostPlaces {
+			s.indexes[s.count] = index
+		}
+		s.key = key
+		s.count++
+		return
+	}
+	t.endID()
+	if t.slot(key) != t.slot(s.key) {
+		if t.endSlot(); t.nodeOf(key) != t.nodeOf(s.key) {
+			t.endNode()
+		}
+	}
+	s.key, s.count, s.indexes[0] = key, 1, index
+}
+
+func (t *tally) finish() {
+	if t.current.count > 0 {
+		t.endID()
+		t.endSlot()
+		t.endNode()
+	}
+	t.trimNodes()
+	slices.SortFunc(t.nodes, func(a, b nodeTally) int { return cmp.Compare(a.node, b.node) })
+}
+
+func (t *tally) endID() {
+	s := &t.current
+	t.inSlot++
+	t.node.ids += s.count
+	if s.count > 1 {
+		t.duplicates += s.count - 1
+		t.repeated++
+		t.firstRepeated.offer(s)
+	}
+	if t.tick(s.key) > t.now {
+		t.future += s.count
+		t.firstFuture.offer(s)
+	}
+}
+
+func (t *tally) endSlot() {
+	if t.inSlot > t.node.busiestIDs {
+		t.node.busiestIDs, t.node.busiestTick = t.inSlot, t.tick(t.current.key)
+	}
+	t.inSlot = 0
+}
+
+func (t *tally) endNode() {
+	t.node.node = t.nodeOf(t.current.key)
+	t.nodeCount++
+	// After a trim, the last of the nodes kept is the one to beat.
+	if t.nodeCount <= 2*mostNodes || t.node.ids > t.nodes[mostNodes-1].ids {
+		if t.nodes = append(t.nodes, t.node); len(t.nodes) == 2*mostNodes {
+			t.trimNodes()
+		}
+	}
+	t.node = nodeTally{}
+}
+
+// trimNodes keeps the nodes with the most IDs.
+func (t *tally) trimNodes() {
+	slices.SortFunc(t.nodes, func(a, b nodeTally) int { return cmp.Or(cmp.Compare(b.ids, a.ids), cmp.Compare(a.node, b.node)) })
+	t.nodes = t.nodes[:min(len(t.nodes), mostNodes)]
+}

@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snowflake/snowflake"
+	"github.com/snowflake/snowflake/internal/audit"
+	"github.com/snowflake/snowflake/internal/inspect"
+	"github.com/snowflake/snowflake/internal/progress"
+	"github.com/snowflake/snowflake/internal/table"
+)
+
+func newAuditCommand(app *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "audit [FILE ...]",
+		Short: "Find duplicates in files of IDs",
+		Long: `Audit finds duplicate IDs, within files and across them, and shows where they
+stand. It also shows IDs from the future, how close each node came to its
+capacity, and how the IDs spread over time.
+
+A file holds one ID a line, or is CSV, TSV, JSON or xlsx, and may be gzipped.
+With no file, or with -, audit reads standard input.
+
+The exit code is 1 if there is a duplicate or a bad row.`,
+		Example: `  snowflake audit ids.txt
+  snowflake audit --layout discord --column message_id may.csv june.xlsx
+  snowflake new -n 1000000 | snowflake audit`,
+	}
+	layout, encoding, times := addLayoutFlag(cmd), addEncodingFlag(cmd), addZoneFlag(cmd)
+	files := addFileFlags(cmd, app, "IDs")
+	out := addOutFlags(cmd, outputText, outputJSON)
+
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		switch {
+		case len(paths) == 0 && progress.IsTerminal(app.stdin):
+			return usagef("name a file of IDs, or pipe them in")
+		case len(paths) == 0:
+			paths = []string{stdinPath}
+		case slices.ContainsFunc(paths, out.replaces):
+			return usagef("--out %s would put the report in place of the IDs; give it another name", out.path)
+		}
+		ctx, stop := untilSignal(cmd.Context())
+		defer stop()
+		dst, err := out.create(app, files)
+		if err != nil {
+			return err
+		}
+		defer dst.discard()
+		files.barOff = false // the report comes after the bar is gone
+
+		job := auditJob{files: files, ids: inspect.Reader{Layout: *layout, Encoding: encoding.Encoding, Zone: times.Zone},
+			linkDecides: !cmd.Flags().Changed("layout")}
+		report, err := job.run(ctx, paths)
+		if err == nil {
+			err = writeReport(dst, report)
+		}
+		if err != nil {
+			return orSignal(ctx, err)
+		}
+		if err := files.outcome(); err != nil || report.Duplicates > 0 || job.failures > 0 {
+			return errReported
+		}
+		return nil
+	}
+	return cmd
+}
+
+type auditJob struct {
+	files *fileReader
+	ids   inspect.Reader
+	// linkDecides lets the first row set the layout, if it is a link.
+	linkDecides bool
+	audit       *audit.Audit // nil before the first row
+	failures    int          // files that could not be read to their end
+}
+
+func (j *auditJob) run(ctx context.Context, paths []string) (audit.Report, error) {
+	// By default, garbage may grow as large as the IDs kept. These hold no
+	// pointers, so collecting often costs little.
+	defer debug.SetGCPercent(debug.SetGCPercent(auditGCPercent))
+
+	for _, path := range paths {
+		err := j.read(ctx, path)
+		if err != nil && (ctx.Err() != nil || isUsage(err) || len(paths) == 1 && j.audit == nil) {
+			return audit.Report{}, err
+		}
+		if err != nil {
+			j.files.app.notef("%v", err)
+			j.failures++
+		}
+	}
+	if j.audit == nil {
+		j.audit = audit.New(j.ids.Layout)
+	}
+	report := j.audit.Report(j.files.app.now().In(j.ids.Zone))
+	report.BadRows = j.files.bad
+	return report, context.Cause(ctx)
+}
+
+const auditGCPercent = 20
+
+func (j *auditJob) read(ctx context.Context, path string) error {
+	rows, err := j.files.open(ctx, path, table.IDs(j.ids.Resembles))
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	if !rows.Next() {
+		if rows.Err() == nil {
+			j.files.warn(rows.Origin().Name + ": there are no rows")
+		}
+		return rows.Err()
+	}
+	if j.audit == nil {
+		if first, err := j.ids.Read(rows.Row().Value); err == nil && first.Source != "" && j.linkDecides {
+			j.ids.Layout = first.Layout
+		}
+		j.audit = audit.New(j.ids.Layout)
+	}
+	j.audit.Begin(rows.Origin())
+
+	var rounding inspect.Rounding
+	for more := true; more; more = rows.Next() {
+		row := rows.Row()
+		id, err := snowflake.ID(0), row.Err
+		if err == nil {
+			id, err = j.ids.ID(row.Value)
+		}
+		if err == nil {
+			err = j.audit.Add(id, row.Line)
+		}
+		if err != nil {
+			j.files.reject(rows, err)
+		} else if j.ids.Encoding == snowflake.Decimal {
+			rounding.Add(id)
+		}
+	}
+	if warning := rounding.Warning(); warning != "" {
+		rows.Close()
+		j.files.app.notef("%s: %s, and can make false duplicates", rows.Origin().Name, warning)
+	}
+	return rows.Err()
+}
+
+func writeReport(dst *destination, report audit.Report) (err error) {
+	if dst.format == outputJSON {
+		err = json.NewEncoder(dst).Encode(report)
+	} else {
+		_, err = fmt.Fprintln(dst, report)
+	}
+	if err != nil && !readerLeft(err) { // the exit code must still tell of duplicates
+		return err
+	}
+	return dst.commit()
+}
