@@ -1,0 +1,62 @@
+package testserver
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"net/http"
+	"testing"
+)
+
+// Kubernetes starts an API server over its own etcd, which Stop leaves running.
+// It always wants TLS. Its store URLs act as an administrator, in the namespace
+// "default". The client certificate is the user "snowflake", who has no rights.
+func Kubernetes(t testing.TB, options ...Option) *Server {
+	t.Helper()
+	program := Need(t, "kube-apiserver", "the Kubernetes API server (conda-forge: kubernetes-server)")
+	etcd := Etcd(t)
+	s := newServer(t, options)
+	c := NewCertificates(t)
+	s.TLSAddr, s.Certificates = s.Addr, c
+	s.command = append([]string{
+		program, "--etcd-servers=http://" + etcd.Addr, "--secure-port=" + portOf(s.Addr),
+		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
+		"--service-cluster-ip-range=10.0.0.0/24", "--cert-dir=" + s.dir,
+		"--tls-cert-file=" + c.Cert, "--tls-private-key-file=" + c.Key, "--client-ca-file=" + c.CA,
+		"--token-auth-file=" + s.writeFile("tokens.csv", adminToken+",admin,1,system:masters"),
+		"--authorization-mode=RBAC", "--disable-admission-plugins=ServiceAccount",
+		"--service-account-issuer=https://" + s.Addr,
+		"--service-account-key-file=" + c.Cert, "--service-account-signing-key-file=" + c.Key,
+	}, s.extra...)
+	s.ready = func() error {
+		admin := KubernetesAdmin(s).Transport
+		return errors.Join(
+			probeHTTP(admin, "https://"+s.Addr+"/readyz", http.StatusOK),
+			probeHTTP(admin, "https://"+s.Addr+"/api/v1/namespaces/default", http.StatusOK))
+	}
+	tokenFile := s.writeFile("token", adminToken)
+	s.storeURL = func(addr, prefix string) string {
+		return "kubernetes://default/" + prefix + "?server=https://" + addr + "&cacert=" + c.CA + "&token_file=" + tokenFile
+	}
+	s.Start()
+	return s
+}
+
+const adminToken = "test-administrator"
+
+// KubernetesAdmin returns a client that may do anything on an API server.
+func KubernetesAdmin(s *Server) *http.Client {
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM([]byte(s.readFile(s.Certificates.CA)))
+	return &http.Client{Transport: asAdmin{&http.Transport{
+		TLSClientConfig: &tls.Config{RootCAs: roots}, IdleConnTimeout: probeTimeout, MaxIdleConnsPerHost: 16,
+	}}}
+}
+
+type asAdmin struct{ http.RoundTripper }
+
+func (a asAdmin) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+adminToken)
+	return a.RoundTripper.RoundTrip(r)
+}
