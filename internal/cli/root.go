@@ -16,7 +16,7 @@ var commands = []struct {
 
 		// newServeCommand,
 
-		// newBackfillCommand,
+		newBackfillCommand,
 	}},
 	{"Read IDs:", []func(*app) *cobra.Command{
 		// newInspectCommand,

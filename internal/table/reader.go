@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Options says what to look for in a file.
@@ -235,6 +236,13 @@ func (r *Reader) Column() string { return r.columnName }
 // HasColumn reports whether a column has the given name, in any letter case.
 func (r *Reader) HasColumn(name string) bool {
 	return slices.ContainsFunc(r.names, func(own string) bool { return fold(own) == fold(name) })
+}
+
+// HasKey reports whether the current row is a JSON object with the given key.
+// Unlike a header, a key can first appear anywhere in a file.
+func (r *Reader) HasKey(key string) bool {
+	return r.format.kind == jsonKind &&
+		slices.ContainsFunc(r.row.cells, func(c cell) bool { return c.keyed && strings.EqualFold(c.key, key) })
 }
 
 // Omits names what the file holds besides its header and rows, which writing
