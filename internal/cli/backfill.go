@@ -76,7 +76,7 @@ func (j *backfillJob) run(ctx context.Context, path string) error {
 	defer dst.discard()
 	store, err := j.generator.openStore(ctx, j.app)
 	if err != nil {
-		return j.generator.reword(err)
+		return err
 	}
 	defer func() { _ = store.Close() }() // the reservation is durable before it is used
 	input, err := j.files.openTwice(path)
@@ -92,10 +92,10 @@ func (j *backfillJob) run(ctx context.Context, path string) error {
 	var backfill *snowflake.Backfill
 	if usable > 0 {
 		if backfill, err = snowflake.NewBackfill(ctx, append(j.generator.options(j.app), store.options()...)...); err != nil {
-			return j.generator.reword(err)
+			return err
 		}
 		if store.isDefault {
-			j.app.notef("other machines are not covered: the default store, %s, knows only this one; if others issue these IDs too, use their --store", store.Name)
+			j.app.notef("other machines are not covered: the default store, %s, knows only this one; if others issue these IDs too, use their --store", store.folder())
 		}
 	}
 	column, stamped, err := j.stamp(ctx, input, backfill, dst)
