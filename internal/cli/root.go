@@ -19,11 +19,11 @@ var commands = []struct {
 		newBackfillCommand,
 	}},
 	{"Read IDs:", []func(*app) *cobra.Command{
-		// newInspectCommand,
+		newInspectCommand,
 
-		// newRangeCommand,
+		newRangeCommand,
 
-		// newConvertCommand,
+		newConvertCommand,
 
 		newAuditCommand,
 	}},

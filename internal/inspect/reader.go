@@ -5,6 +5,7 @@ package inspect
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -22,19 +23,19 @@ type Reader struct {
 	Zone *time.Location
 }
 
-// ErrNotAnID is wrapped by the error for text that is in no form a Reader knows.
-var ErrNotAnID = errors.New("not an ID")
+// ErrOtherEncoding matches the error for text that is not decimal, but would be
+// a full-sized ID in another encoding.
+var ErrOtherEncoding = errors.New("another encoding")
 
-// foreignText keeps the encoding's explanation, and matches ErrNotAnID.
-type foreignText struct{ error }
+type otherEncodingError struct{ error }
 
-func (foreignText) Is(target error) bool { return target == ErrNotAnID }
+func (otherEncodingError) Is(target error) bool { return target == ErrOtherEncoding }
 
 // Read says what is in an ID, a link, a Discord mention, a ULID or a UUID.
 func (r *Reader) Read(text string) (Result, error) {
-	result, err := r.identify(text)
+	result, err := r.Identify(text)
 	switch {
-	case errors.Is(err, ErrNotAnID) && r.encoding() == snowflake.Decimal && fitsAnEncoding(text):
+	case errors.Is(err, ErrOtherEncoding):
 		return Result{}, fmt.Errorf("%w; if it is in another encoding, name that with --encoding", err)
 	case err != nil:
 		return Result{}, err
@@ -54,7 +55,7 @@ func (r *Reader) ID(text string) (snowflake.ID, error) {
 	if id, ok := r.plain(text); ok {
 		return id, nil
 	}
-	result, err := r.identify(text)
+	result, err := r.Identify(text)
 	switch {
 	case err != nil:
 		return 0, err
@@ -70,12 +71,15 @@ func (r *Reader) ID(text string) (snowflake.ID, error) {
 // than a count, a Unix time or a word. It serves to choose a column.
 func (r *Reader) Resembles(cell string) bool {
 	const least = 1e14 // above every Unix time in milliseconds
-	result, err := r.identify(cell)
+	result, err := r.Identify(cell)
 	if lost, ok := errors.AsType[*lostDigitsError](err); ok {
 		return lost.about >= least
 	}
-	return err == nil && (result.Wide != nil || result.Source != "" || result.ID >= least)
+	return err == nil && (result.Wide != nil || result.Source != "" || result.ID >= least && !wordForm.MatchString(cell))
 }
+
+// wordForm matches a name such as createdAt, which many encodings read as a number.
+var wordForm = regexp.MustCompile(`^(?:[A-Za-z][a-z_-]+)+$|^[A-Z_-]+$`)
 
 // plain reads text that is an ID and nothing else.
 func (r *Reader) plain(text string) (snowflake.ID, bool) {
@@ -86,12 +90,13 @@ func (r *Reader) plain(text string) (snowflake.ID, bool) {
 	return id, err == nil
 }
 
-// identify fills in Wide, or else ID, Layout and how the ID was written.
-func (r *Reader) identify(text string) (Result, error) {
+// Identify is Read without the decoding, so the ID need not fit the layout, and
+// the result has no time.
+func (r *Reader) Identify(text string) (Result, error) {
 	if id, ok := r.plain(text); ok {
 		return r.bare(id), nil
 	}
-	text = Unwrap(text)
+	text = unwrap(text)
 	if text == "" {
 		return Result{}, errors.New("the ID is empty")
 	}
@@ -114,13 +119,16 @@ func (r *Reader) identify(text string) (Result, error) {
 	if err == nil {
 		return r.bare(id), nil
 	}
+	if r.encoding() != snowflake.Decimal || !fitsAnEncoding(text) {
+		return Result{}, err
+	}
 	// This is how TSID's own libraries write an ID.
-	if r.Layout.Equal(snowflake.TSID) && r.encoding() == snowflake.Decimal && len(text) == 13 {
+	if r.Layout.Equal(snowflake.TSID) && len(text) == 13 {
 		if id, err := snowflake.Base32.Parse(text); err == nil {
 			return Result{ID: id, Layout: r.Layout}, nil
 		}
 	}
-	return Result{}, foreignText{err}
+	return Result{}, otherEncodingError{err}
 }
 
 func (r *Reader) bare(id snowflake.ID) Result {

@@ -96,7 +96,7 @@ func TestRoundingIgnoresChance(t *testing.T) {
 		ids, rounded int
 		lowBits      snowflake.ID
 		warns        bool
-	}{{1, 1, 0, true}, {20, 1, 0, true}, {1e5, 0, 1<<22 - 1, false}, {1e5, 0, 0, false}, {1e5, 1000, 1<<22 - 1, true}} {
+	}{{1, 1, 0, true}, {300, 1, 0, true}, {1e5, 0, 1<<22 - 1, false}, {1e5, 0, 0, false}, {1e5, 1000, 1<<22 - 1, true}} {
 		var rounding Rounding
 		for i := range c.ids {
 			id := snowflake.ID(1.1e18 + random.Uint64N(1e17))

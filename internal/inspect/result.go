@@ -56,6 +56,14 @@ func (r Result) String() string {
 	return r.ID.String()
 }
 
+// LayoutOrKind returns the layout's text, or a kind such as "uuidv7".
+func (r Result) LayoutOrKind() string {
+	if r.Wide != nil {
+		return string(r.Wide.Kind())
+	}
+	return r.Layout.String()
+}
+
 // HasParts reports whether r has a node, a sequence and fields.
 func (r Result) HasParts() bool { return r.Wide == nil && r.HasTime }
 

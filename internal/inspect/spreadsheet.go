@@ -21,9 +21,9 @@ const (
 
 const whyRounded = ": spreadsheets keep 15 digits and make the rest zeros, which spoils the node and the sequence"
 
-// Unwrap removes what spreadsheets and copying put around a value: spaces,
+// unwrap removes what spreadsheets and copying put around a value: spaces,
 // invisible marks, quotes, and Excel's ="123" and '123.
-func Unwrap(text string) string {
+func unwrap(text string) string {
 	isWrapping := func(c rune) bool {
 		return unicode.IsSpace(c) || unicode.Is(unicode.Cf, c) || strings.ContainsRune("\"'`‘’“”", c)
 	}
@@ -144,14 +144,19 @@ func (r *Rounding) Add(id snowflake.ID) {
 	}
 }
 
-// Warning returns "" unless more IDs look rounded than chance explains.
+// Warning returns "" if no ID looks rounded, or if there are so many IDs that
+// chance is the likely cause.
 func (r *Rounding) Warning() string {
-	if float64(r.rounded) <= r.expected+4*math.Sqrt(r.expected) {
+	byChance := float64(r.rounded) <= r.expected+4*math.Sqrt(r.expected)
+	if r.rounded == 0 || byChance && r.expected >= 1 {
 		return ""
 	}
 	subject := fmt.Sprintf("%d IDs look rounded, such as %s", r.rounded, r.first)
 	if r.rounded == 1 {
 		subject = fmt.Sprintf("%s looks rounded", r.first)
+	}
+	if byChance {
+		subject += ", perhaps by chance"
 	}
 	return subject + whyRounded
 }

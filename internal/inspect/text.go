@@ -81,7 +81,7 @@ func (r Result) describeTime(b *block, now time.Time) {
 // nodeInParts returns " (worker 1, process 0)", or "" if that would say nothing.
 func (r Result) nodeInParts() string {
 	fields := NodeFields(r.Layout)
-	if len(fields) == 0 || len(fields) == 1 && fields[0].Name == "node" {
+	if isWholeNode(fields) {
 		return ""
 	}
 	var parts []string
