@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"strconv"
 )
 
 // Decimal is the form that nearly every ID travels in, so it is converted
@@ -15,29 +16,42 @@ const (
 	asciiZeros       = 0x3030303030303030
 )
 
+// pairs has the two digits of each number below 100.
+const pairs = "00010203040506070809101112131415161718192021222324252627282930313233343536373839" +
+	"40414243444546474849505152535455565758596061626364656667686970717273747576777879" +
+	"8081828384858687888990919293949596979899"
+
+// appendDecimal is fast for the usual IDs, those of 17 to 20 digits.
 func appendDecimal(dst []byte, id ID) []byte {
 	n := uint64(id)
-	if n < 1e8 {
-		var buf [8]byte
-		group := splitDigits(n)
-		binary.LittleEndian.PutUint64(buf[:], group|asciiZeros)
-		return append(dst, buf[min(leadingZeros(group), 7):]...)
+	// Branching on the length fixes every address before any digit is known.
+	var zeros int
+	switch {
+	case n >= 1e19:
+	case n >= 1e18:
+		zeros = 1
+	case n >= 1e17:
+		zeros = 2
+	case n >= 1e16:
+		zeros = 3
+	default:
+		return strconv.AppendUint(dst, n, 10)
 	}
-	head, tail := n/1e8, 8
-	if n >= 1e16 {
-		head, tail = n/1e16, 16
-	}
-	group := splitDigits(head)
-	zeros := leadingZeros(group)
-	start, end := len(dst), len(dst)+8-zeros+tail
-	dst = slices.Grow(dst, end-start)[:end]
-	// The head is written eight bytes wide, and the groups after it cover the excess.
-	binary.LittleEndian.PutUint64(dst[start:], group>>(8*zeros&63)|asciiZeros)
-	if tail == 16 {
-		binary.LittleEndian.PutUint64(dst[end-16:], splitDigits(n/1e8-head*1e8)|asciiZeros)
-	}
-	binary.LittleEndian.PutUint64(dst[end-8:], splitDigits(n%1e8)|asciiZeros)
+	start, length := len(dst), maxDecimalDigits-zeros
+	dst = slices.Grow(dst, length)[:start+length]
+	head, rest := n/1e16, n/1e8
+	hundreds := head * 5243 >> 19
+	// The head is written four bytes wide, and the groups after it cover the excess.
+	binary.LittleEndian.PutUint32(dst[start:], (pair(hundreds)|pair(head-hundreds*100)<<16)>>(8*zeros&31))
+	groups := (*[16]byte)(dst[len(dst)-16:])
+	binary.LittleEndian.PutUint64(groups[:], splitDigits(rest-head*1e8)|asciiZeros)
+	binary.LittleEndian.PutUint64(groups[8:], splitDigits(n-rest*1e8)|asciiZeros)
 	return dst
+}
+
+func pair(n uint64) uint32 {
+	digits := pairs[2*n:][:2]
+	return uint32(digits[0]) | uint32(digits[1])<<8
 }
 
 // splitDigits turns n < 10^8 into a group by halving it three times. The
@@ -49,10 +63,6 @@ func splitDigits(n uint64) uint64 {
 	n = high | (n-high*100)<<16
 	high = n * 103 >> 10 & 0x000f000f000f000f
 	return high | (n-high*10)<<8
-}
-
-func leadingZeros(group uint64) int {
-	return bits.TrailingZeros64(group) / 8
 }
 
 // parseDecimal reads the usual IDs, those of 16 to 20 digits. It reports false

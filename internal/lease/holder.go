@@ -111,7 +111,7 @@ func (h *holder) checkOwn(found slot) {
 	switch {
 	case ours && found.Until >= h.own.Until:
 		return
-	case !ours && found.From >= h.own.Until:
+	case !ours && found.From >= earliestRival(h.own.Record, h.terms()):
 		h.Logger.Warn("another holder took the node; claiming afresh", "node", found.node, "holder", found.Holder.String())
 	default:
 		h.lost++

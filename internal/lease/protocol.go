@@ -80,6 +80,15 @@ func lossyFrom(previous Window, renewed bool, t terms, now time.Time) int64 {
 	return t.line.At(now.Add(lossyDelay))
 }
 
+// earliestRival returns the lowest From that a claim over own can have. A lower
+// one shows that the store forgot own.
+func earliestRival(own Record, t terms) int64 {
+	if t.lossy {
+		return t.line.At(t.line.Start(own.Until).Add(lossyDelay))
+	}
+	return own.Until
+}
+
 // terms are what a holder asks for in one write.
 type terms struct {
 	line     clock.Timeline

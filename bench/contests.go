@@ -1,0 +1,37 @@
+package main
+
+// contest is one kind of work. We are its first contender.
+type contest struct {
+	name string
+	// ceiling is the most IDs a second that the layout allows, if that is the limit.
+	ceiling    float64
+	contenders []contender
+}
+
+type contender struct {
+	name  string
+	start func() (w work, stop func())
+}
+
+// wide has 20 sequence bits, so that the code is measured and not the layout.
+const wide = "time=41,node=2,sequence=20,epoch=1288834974657"
+
+func contests() []contest {
+	return []contest{
+		{"Next, 1 goroutine", 0, append([]contender{generator(wide, 1), bwmarrin(20, 1)}, otherKinds(1)...)},
+		{"Next, 64 goroutines", 0, append([]contender{generator(wide, 64), bwmarrin(20, 64)}, otherKinds(64)...)},
+		{"Pool of 2, 64 goroutines", 0, []contender{pool(wide, 2, 0, 64), bwmarrin(20, 64)}},
+		{"Fill, 1,024 at a time", 0, []contender{generatorFill(wide), bwmarrin(20, 1)}},
+		{"A lone ID in its tick", 0, []contender{generator("time=61,node=1,sequence=2,tick=1ns,epoch=2025-01-01", 1), bwmarrin(20, 1)}},
+		{"`twitter` at full tilt", 4_096_000, []contender{generator("twitter", 1), bwmarrin(12, 1)}},
+		{"`twitter` at full tilt, 64 goroutines", 4_096_000, []contender{generator("twitter", 64), bwmarrin(12, 64)}},
+		{"`sonyflake` at full tilt", 25_600, []contender{generator("sonyflake", 1), sony()}},
+		{"`twitter`, pool of 8, Fill, 1 goroutine", 32_768_000, []contender{poolFill("twitter", 8, 1)}},
+		{"`twitter`, pool of 8, Fill, 8 goroutines", 32_768_000, []contender{poolFill("twitter", 8, 8)}},
+		{"`threads`, pool of 24, 16 reserves each", 5_222_400, []contender{pool("threads", 24, 16, 24)}},
+		{"Parse 19 decimal digits", 0, parseDecimal()},
+		{"Append a decimal", 0, appendDecimal()},
+		{"Append base62", 0, appendBase62()},
+		{"Parse base62", 0, parseBase62()},
+	}
+}
