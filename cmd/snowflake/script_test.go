@@ -10,9 +10,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// TestMain puts this test binary on the PATH as "snowflake".
+// TestMain puts this test binary on the PATH as "snowflake" and as "skewed".
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"snowflake": main})
+	testscript.Main(m, map[string]func(){"snowflake": main, "skewed": skewed})
 }
 
 // TestScript runs testdata/script. Each script has its own default store,

@@ -39,7 +39,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !began {
-		err = usageError{err}
+		err = parseFailure(err, args)
 	}
 	return a.exit(cmd, err)
 }

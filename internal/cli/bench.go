@@ -28,7 +28,7 @@ It uses a throwaway store in memory, never yours, and prints no IDs.`,
 		Example: `  snowflake bench
   snowflake bench --pool 8 --goroutines 64 --duration 10s
   snowflake bench --layout threads --pool 24 --reserve 16 -n 10000000 --work 1us`,
-		Args:              cobra.NoArgs,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	var load benchmark.Load

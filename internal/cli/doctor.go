@@ -20,7 +20,7 @@ with 1 if any fails. It writes nothing, and contacts only the addresses you give
 		Example: `  snowflake doctor
   snowflake doctor --store etcd://10.0.0.1:2379/ids --layout discord
   snowflake doctor --ntp 10.0.0.1:123 --max-drift 50ms --output json`,
-		Args:              cobra.NoArgs,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	flags := addGeneratorFlags(cmd, "store")

@@ -26,16 +26,6 @@ const (
 // when it has already shown its findings or its bad rows.
 var errReported = errors.New("already reported")
 
-// usageError is a fault in the command line or in a variable.
-type usageError struct{ error }
-
-func (e usageError) Unwrap() error { return e.error }
-
-// usagef is [fmt.Errorf] for an error that makes the exit code 2.
-func usagef(format string, args ...any) error {
-	return usageError{fmt.Errorf(format, args...)}
-}
-
 // exit tells the user of err, the outcome of cmd, and returns the exit code.
 func (a *app) exit(cmd *cobra.Command, err error) int {
 	if err == nil || readerLeft(err) {

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -52,12 +54,22 @@ func addGeneratorFlags(cmd *cobra.Command, only ...string) *generatorFlags {
 	f := &generatorFlags{cmd, addLayoutFlag(cmd), map[string]*string{}}
 	for _, setting := range generatorSettings {
 		if len(only) == 0 || slices.Contains(only, setting.name) {
-			f.values[setting.name] = cmd.Flags().String(setting.name, "", setting.usage)
+			f.values[setting.name] = new(string)
+			cmd.Flags().Var(parsedValue[string]{f.values[setting.name], notBlank}, setting.name, setting.usage)
 			bindVariables(cmd, setting.name)
 			completeWith(cmd, setting.name, setting.words...)
 		}
 	}
 	return f
+}
+
+// notBlank keeps --store "$UNSET" from passing for the default store, whose IDs
+// would clash with the fleet's.
+func notBlank(text string) (string, error) {
+	if text = strings.TrimSpace(text); text == "" {
+		return "", errors.New("it is empty; give it a value, or leave it out")
+	}
+	return text, nil
 }
 
 // value returns a setting from its flag or variable, or "" if it is not set.

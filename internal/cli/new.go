@@ -29,7 +29,7 @@ is a folder, which keeps IDs unique on this machine. Several machines need one
   snowflake new --store etcd://10.0.0.1:2379/ids
   snowflake new -n 100000000 --pool 8 > ids.txt
   snowflake new --kind uuidv7`,
-		Args:              cobra.NoArgs,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	count := cmd.Flags().Int64P("count", "n", 1, "`number` of IDs")

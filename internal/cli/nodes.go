@@ -28,7 +28,7 @@ ahead if it was used by a clock that is ahead of this one.`,
 		Example: `  snowflake nodes
   snowflake nodes --store etcd://10.0.0.1:2379/ids
   snowflake nodes --output json | jq .free`,
-		Args:              cobra.NoArgs,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	flags := addGeneratorFlags(cmd, "store")

@@ -32,7 +32,7 @@ The names:
 		Example: `  snowflake plan --layout sonyflake
   snowflake plan --nodes 200 --rate 50000 --years 40
   snowflake plan --nodes 16 --rate 10000 --years 30 --js-safe --output json`,
-		Args:              cobra.NoArgs,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	layout := addLayoutFlag(cmd)

@@ -106,7 +106,7 @@ func checkLayout(snapshot lease.Snapshot, report fleet.Report) Check {
 	case snapshot.Namespace == nil && len(snapshot.Records) > 0:
 		return layoutCheck.is(Fail, "the store has node records but has lost its namespace record; it may have lost others too")
 	case snapshot.Namespace == nil:
-		return layoutCheck.is(OK, "the store is empty; the first generator will fix its layout, such as %s", report.Layout)
+		return layoutCheck.is(OK, "the store is empty; its first generator sets the layout")
 	case report.Block > 1:
 		return layoutCheck.is(OK, "%s matches the store, whose reserve is %d", report.Layout, report.Block-1)
 	}
