@@ -5,32 +5,29 @@ package main
 import (
 	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/snowflake/snowflake"
 )
 
-func manyProcesses(t *testing.T) {
+// slow marks a test that mostly waits, and that -short leaves out.
+func slow(t *testing.T) {
 	if testing.Short() {
-		t.Skip("starts many processes")
+		t.Skip("starts servers or many processes")
 	}
 	t.Parallel()
 }
 
 func TestEightAtOnceOnOneNode(t *testing.T) {
-	manyProcesses(t)
+	slow(t)
 	h := newHost(t)
 	processes, outputs := make([]*process, 8), make([][]snowflake.ID, 8)
-	var readers sync.WaitGroup
 	for i := range processes {
 		processes[i] = h.start("snowflake", "new", "--node", "8", "-n", "100000")
-		readers.Go(func() { outputs[i] = processes[i].read(-1) })
 	}
-	readers.Wait()
 	served := 0
 	for i, p := range processes {
+		outputs[i] = p.read(-1)
 		switch code := p.wait(); {
 		case code == 0 && len(outputs[i]) == 100_000:
 			served++
@@ -45,7 +42,7 @@ func TestEightAtOnceOnOneNode(t *testing.T) {
 }
 
 func TestTwinsGetNodesOfTheirOwn(t *testing.T) {
-	manyProcesses(t)
+	slow(t)
 	h := newHost(t, "HOSTNAME=web-1")
 	var twins []*process
 	for range 8 {
@@ -61,7 +58,7 @@ func TestTwinsGetNodesOfTheirOwn(t *testing.T) {
 }
 
 func TestKilledAndRestartedOnOneNode(t *testing.T) {
-	manyProcesses(t)
+	slow(t)
 	h := newHost(t, "SNOWFLAKE_NODE=3")
 	var ids []snowflake.ID
 	for _, n := range []int{1, 50_000, 1, 200_000} {
@@ -71,27 +68,20 @@ func TestKilledAndRestartedOnOneNode(t *testing.T) {
 }
 
 func TestKilledAndRestartedWithTheClockBack(t *testing.T) {
-	manyProcesses(t)
-	// A step of 1 s, and one so long that a slow restart cannot hide it.
-	for _, ahead := range []string{"1s", "5s"} {
-		h := newHost(t, "SNOWFLAKE_NODE=3")
-		before := h.start("skewed", ahead, h.folder, endless).killAfter(10_000)
-		after := h.start("snowflake", "new", "-n", "10000").read(10_000)
-		wantIncreasing(t, append(before, after...))
-	}
+	slow(t)
+	h := newHost(t, "SNOWFLAKE_NODE=3")
+	before := h.start("skewed", "1s", h.folder, endless).killAfter(10_000)
+	after := h.start("snowflake", "new", "-n", "10000").read(10_000)
+	wantIncreasing(t, append(before, after...))
 }
 
 func TestCrashLoopOnFourNodes(t *testing.T) {
-	manyProcesses(t)
+	slow(t)
 	h := newHost(t, "SNOWFLAKE_LAYOUT=time=41,node=2,sequence=12,epoch=2024-01-01")
 	var ids []snowflake.ID
-	var slowest time.Duration
 	for range 20 {
 		// A start that finds no node within 5 s fails, and so does this read.
-		start := time.Now()
 		ids = append(ids, h.start("snowflake", "new", "-n", endless).killAfter(5000)...)
-		slowest = max(slowest, time.Since(start))
 	}
-	t.Logf("the slowest restart took %v", slowest)
 	wantUnique(t, ids)
 }

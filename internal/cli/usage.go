@@ -37,7 +37,7 @@ var urlPattern = regexp.MustCompile(`(?s)[A-Za-z]+://.*`)
 // quote their argument, which may be a store's URL that lacks its --store.
 func parseFailure(err error, args []string) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
-		err = fmt.Errorf("--%s: %w", invalid.GetFlag().Name, badValue(invalid.GetFlag(), invalid.GetValue(), invalid.Unwrap()))
+		err = fmt.Errorf("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap())
 	}
 	text := err.Error()
 	for _, arg := range args {
@@ -47,22 +47,4 @@ func parseFailure(err error, args []string) error {
 		}
 	}
 	return usageError{errors.New(text)}
-}
-
-// badValue says why flag refused a value, in place of Go's words for it.
-func badValue(flag *pflag.Flag, value string, cause error) error {
-	expected := map[string]string{
-		"bool":     "true or false",
-		"duration": "a duration, such as 500ms or 5m",
-		"float64":  "a number",
-		"int":      "a whole number",
-		"int64":    "a whole number",
-	}[flag.Value.Type()]
-	switch {
-	case expected == "":
-		return cause
-	case errors.Is(cause, strconv.ErrRange):
-		return fmt.Errorf("%s is out of range", value)
-	}
-	return fmt.Errorf("%q is not %s", value, expected)
 }

@@ -51,7 +51,7 @@ func (a *app) applyVariables(cmd *cobra.Command) (err error) {
 		if value := a.getenv(name); value != "" {
 			flag.Changed, flag.Annotations[filledAnnotation] = true, nil
 			if err = flag.Value.Set(value); err != nil {
-				err = fmt.Errorf("%s: %w", name, badValue(flag, value, err))
+				err = fmt.Errorf("%s: %w", name, err)
 			}
 		}
 	})

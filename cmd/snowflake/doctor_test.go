@@ -1,0 +1,77 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/snowflake/snowflake/internal/drift"
+	"github.com/snowflake/snowflake/internal/testserver"
+)
+
+// expect runs the command, and checks its exit code and lines of its output.
+func (h *host) expect(command string, code int, lines ...string) {
+	h.Helper()
+	p := h.start("snowflake", strings.Fields(command)...)
+	output := string(must(io.ReadAll(p.stdout)))
+	got := p.wait()
+	if output += p.stderr.String(); got != code {
+		h.Errorf("%s: exit %d, want %d:\n%s", command, got, code, output)
+	}
+	for _, line := range lines {
+		if !regexp.MustCompile("(?m)^" + line).MatchString(output) {
+			h.Errorf("%s: no line matches %q:\n%s", command, line, output)
+		}
+	}
+}
+
+// startChrony returns the address of an NTP server whose time is off, by "+5s" say.
+func startChrony(t *testing.T, offset string) string {
+	chronyd := testserver.Need(t, "chronyd", "chrony (Debian: chrony)")
+	faketime := testserver.Need(t, "faketime", "libfaketime (Debian: faketime)")
+	port, pidFile := testserver.FreePort(t), filepath.Join(t.TempDir(), "pid")
+	// -x keeps it from touching the clock, and -t from outliving a test that dies.
+	server := exec.Command(faketime, "-f", offset, chronyd, "-x", "-d", "-4", "-t", "120", "-U", "-u", must(user.Current()).Username,
+		fmt.Sprint("port ", port), "bindaddress 127.0.0.1", "allow 127.0.0.1", "local stratum 8",
+		"cmdport 0", "bindcmdaddress /", "pidfile "+pidFile)
+	server.Stderr = t.Output()
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		// faketime passes on no signal, but ends with its child.
+		text, _ := os.ReadFile(pidFile)
+		if pid, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil {
+			_ = syscall.Kill(pid, syscall.SIGTERM)
+		}
+		_ = server.Wait()
+	})
+	address := fmt.Sprint("127.0.0.1:", port)
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
+		_, err := drift.Measure(t.Context(), address)
+		if err == nil {
+			return address
+		}
+		if time.Now().After(deadline) {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestDoctorFlagsChronyFiveSecondsOff(t *testing.T) {
+	slow(t)
+	h, server := newHost(t), startChrony(t, "+5s")
+	h.expect("doctor --ntp "+server, 1, `FAIL +drift +this clock is [45][.\d]*s behind `+server+`.* over the --max-drift of 100ms`)
+	h.expect("doctor --max-drift 10s --ntp "+server, 0, `ok +drift `)
+}

@@ -1,0 +1,66 @@
+package drift
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"net"
+	"strings"
+	"testing"
+	"time"
+)
+
+// faultyServer answers as RFC 5905 says, after it has dropped some requests.
+// The command's tests ask a real chrony.
+func faultyServer(t *testing.T, drop int, stratum byte, offset time.Duration) string {
+	conn, err := net.ListenPacket("udp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = conn.Close() })
+	go func() {
+		for request := make([]byte, 48); ; drop-- {
+			_, client, err := conn.ReadFrom(request)
+			if err != nil {
+				return
+			}
+			if drop > 0 {
+				continue
+			}
+			const version4Server, secondsFrom1900 = 4<<3 | 4, 2208988800
+			now := time.Now().Add(offset)
+			stamp := binary.BigEndian.AppendUint64(nil, uint64(now.Unix()+secondsFrom1900)<<32|uint64(now.Nanosecond())<<32/1e9)
+			reply := append([]byte{version4Server, stratum}, make([]byte, 14)...)
+			for _, field := range [][]byte{stamp, request[40:], stamp, stamp} { // reference, origin, receive, transmit
+				reply = append(reply, field...)
+			}
+			_, _ = conn.WriteTo(reply, client)
+		}
+	}()
+	return conn.LocalAddr().String()
+}
+
+func TestMeasureOutlastsALostPacket(t *testing.T) {
+	t.Parallel()
+	sample, err := Measure(t.Context(), faultyServer(t, 1, 2, -time.Hour))
+	if err != nil || (sample.Offset-time.Hour).Abs() > 2*patience {
+		t.Errorf("got %+v, %v; want this clock an hour ahead", sample, err)
+	}
+}
+
+func TestMeasureDistrustsAnUnsynchronisedServer(t *testing.T) {
+	t.Parallel()
+	address := faultyServer(t, 0, 16, 0)
+	if _, err := Measure(t.Context(), address); err == nil || !strings.Contains(err.Error(), address+" has no time to trust") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestMeasureEndsWithItsContext(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	if _, err := Measure(ctx, faultyServer(t, attempts, 2, 0)); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+}
