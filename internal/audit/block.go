@@ -2,6 +2,7 @@ package audit
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 
 	"github.com/snowflake/snowflake"
@@ -23,23 +24,32 @@ type block struct {
 	lines    []byte
 	lastLine int
 
-	lastID    snowflake.ID
-	unordered bool
-	// varying has the bits in which the keys differ.
-	varying uint64
+	least, greatest snowflake.ID
+	unordered       bool
 }
 
 func newBlock() *block {
-	return &block{entries: new(entries), lines: make([]byte, 0, blockSize+64)}
+	return &block{entries: new(entries), lines: make([]byte, 0, blockSize+64), least: math.MaxUint64}
 }
 
-func (b *block) add(id snowflake.ID, key uint64, line int) {
-	position := uint16(b.size)
-	b.keys[position], b.positions[position] = key, position
-	b.size++
-	b.lines, b.lastLine = binary.AppendVarint(b.lines, int64(line-b.lastLine)), line
-	b.unordered, b.lastID = b.unordered || id < b.lastID, id
-	b.varying |= key ^ b.keys[0]
+// add appends IDs from consecutive lines. They must have room.
+func (b *block) add(line int, ids []snowflake.ID, k *keying) {
+	k.rekey(b.keys[b.size:], ids)
+	least, greatest, unordered := b.least, b.greatest, b.unordered
+	for i, id := range ids {
+		b.positions[uint16(b.size+i)] = uint16(b.size + i)
+		least, greatest = min(least, id), max(greatest, id)
+		unordered = unordered || id != greatest
+	}
+	b.least, b.greatest, b.unordered = least, greatest, unordered
+	b.size += len(ids)
+
+	lines := binary.AppendVarint(b.lines, int64(line-b.lastLine))
+	for range len(ids) - 1 {
+		const nextLine = 2 // the varint of 1
+		lines = append(lines, nextLine)
+	}
+	b.lines, b.lastLine = lines, line+len(ids)-1
 }
 
 // line returns the line of the ID at a position.
@@ -52,10 +62,14 @@ func (b *block) line(position int) (line int) {
 	return line
 }
 
-// sort is a radix sort, so equal keys stay in the order in which they came.
-func (b *block) sort(scratch *entries, nodeMask uint64) {
+// sort is a radix sort, so equal keys stay in the order in which they came. It
+// may trade its entries for scratch, and returns the ones that it does not keep.
+func (b *block) sort(scratch *entries, nodeMask uint64) *entries {
 	const digitBits, digitMask = 11, 1<<11 - 1
-	left := b.varying
+	var left uint64 // the bits in which keys differ, and which are yet to be sorted by
+	for _, key := range b.keys[:b.size] {
+		left |= key ^ b.keys[0]
+	}
 	if !b.unordered {
 		left &= nodeMask // each node's IDs are in order already
 	}
@@ -79,7 +93,6 @@ func (b *block) sort(scratch *entries, nodeMask uint64) {
 			*start++
 		}
 	}
-	if from != b.entries {
-		*b.entries = *from
-	}
+	b.entries = from
+	return to
 }

@@ -81,10 +81,13 @@ type ticks struct{ first, lastPast, last int64 }
 func (a *Audit) tickRange(now int64) ticks {
 	r := ticks{math.MaxInt64, -1, -1}
 	for _, b := range a.blocks {
+		r.first, r.last = min(r.first, a.tickOf(b.least)), max(r.last, a.tickOf(b.greatest))
+		if a.tickOf(b.greatest) <= now {
+			r.lastPast = max(r.lastPast, a.tickOf(b.greatest))
+			continue
+		}
 		for _, key := range b.keys[:b.size] {
-			tick := a.tick(key)
-			r.first, r.last = min(r.first, tick), max(r.last, tick)
-			if tick > r.lastPast && tick <= now {
+			if tick := a.tick(key); tick > r.lastPast && tick <= now {
 				r.lastPast = tick
 			}
 		}
@@ -117,16 +120,23 @@ func (a *Audit) histogram(first, last int64, timeline clock.Timeline, zone *time
 	return chosen, bars
 }
 
-// countBars finds each ID's bar by a binary search without branches.
 func (a *Audit) countBars(firstTicks *[mostBars]int64, last int64) (counts [mostBars]int64) {
+	// A binary search without branches, which shuffled input would make costly.
+	barOf := func(tick int64) (bar int64) {
+		for stride := int64(mostBars / 2); stride > 0; stride /= 2 {
+			bar |= stride &^ ((tick - firstTicks[bar|stride]) >> 63)
+		}
+		return bar
+	}
 	for _, b := range a.blocks {
+		if first, end := a.tickOf(b.least), a.tickOf(b.greatest); end <= last && barOf(first) == barOf(end) {
+			counts[barOf(first)] += int64(b.size)
+			continue
+		}
 		for _, key := range b.keys[:b.size] {
-			tick := a.tick(key)
-			var bar int64
-			for stride := int64(mostBars / 2); stride > 0; stride /= 2 {
-				bar |= stride &^ ((tick - firstTicks[(bar|stride)&(mostBars-1)]) >> 63)
+			if tick := a.tick(key); tick <= last {
+				counts[barOf(tick)]++
 			}
-			counts[bar&(mostBars-1)] += 1 + (last-tick)>>63
 		}
 	}
 	return counts

@@ -126,19 +126,21 @@ func (j *auditJob) read(ctx context.Context, path string) error {
 	j.audit.Begin(rows.Origin())
 
 	var rounding inspect.Rounding
+	batch := make([]snowflake.ID, 1024)
 	for more := true; more; more = rows.Next() {
 		row := rows.Row()
-		id, err := snowflake.ID(0), row.Err
+		err := row.Err
 		if err == nil {
-			id, err = j.ids.ID(row.Value)
-		}
-		if err == nil {
-			err = j.audit.Add(id, row.Line)
+			batch[0], err = j.ids.ID(row.Value)
 		}
 		if err != nil {
 			j.files.reject(rows, err)
-		} else if j.ids.Encoding == snowflake.Decimal {
-			rounding.Add(id)
+			continue
+		}
+		j.add(rows, row.Line, batch[:1], &rounding)
+		if j.ids.Encoding == snowflake.Decimal {
+			ids, line := rows.PlainIDs(batch)
+			j.add(rows, line, ids, &rounding)
 		}
 	}
 	if warning := rounding.Warning(); warning != "" {
@@ -146,6 +148,22 @@ func (j *auditJob) read(ctx context.Context, path string) error {
 		j.files.app.notef("%s: %s, and can make false duplicates", rows.Origin().Name, warning)
 	}
 	return rows.Err()
+}
+
+// add records IDs from consecutive lines, and rejects those of another layout.
+func (j *auditJob) add(rows *rowFile, line int, ids []snowflake.ID, rounding *inspect.Rounding) {
+	start := 0
+	for i, id := range ids {
+		if !j.audit.Fits(id) {
+			_, err := j.ids.Layout.Decode(id)
+			j.files.rejectAt(rows, line+i, err)
+			j.audit.Add(line+start, ids[start:i]...)
+			start = i + 1
+		} else if j.ids.Encoding == snowflake.Decimal {
+			rounding.Add(id)
+		}
+	}
+	j.audit.Add(line+start, ids[start:]...)
 }
 
 func writeReport(dst *destination, report audit.Report) (err error) {

@@ -124,8 +124,12 @@ func sizeOf(src io.Reader) int64 {
 
 // reject reports the current row as bad.
 func (f *fileReader) reject(rows *rowFile, problem error) {
+	f.rejectAt(rows, rows.Row().Line, problem)
+}
+
+func (f *fileReader) rejectAt(rows *rowFile, line int, problem error) {
 	f.bad++
-	f.warn(rows.Origin().At(rows.Row().Line) + ": " + problem.Error())
+	f.warn(rows.Origin().At(line) + ": " + problem.Error())
 }
 
 // warn reports something about a row, and leaves the exit code alone.
