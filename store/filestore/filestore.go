@@ -30,6 +30,7 @@ const (
 const (
 	filePermissions = 0o644
 	lockPoll        = 2 * time.Millisecond
+	lockPatience    = time.Second
 )
 
 // Store is a [store.Store] in a folder. It holds no file open between calls.
@@ -93,9 +94,8 @@ func (s *Store) Put(ctx context.Context, e store.Entry) (string, error) {
 	if err := os.MkdirAll(s.dir, 0o777); err != nil {
 		return "", fmt.Errorf("write %s: %w", path, err)
 	}
-	// Each call opens the lock file anew, so goroutines exclude one another too.
-	lock := flock.New(s.path(e.Key, lockSuffix), flock.SetPermissions(filePermissions))
-	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
+	lock, err := s.lock(ctx, e.Key)
+	if err != nil {
 		return "", fmt.Errorf("lock %s: %w", path, err)
 	}
 	defer lock.Unlock() //nolint:errcheck // the outcome of the write stands either way
@@ -124,6 +124,20 @@ func (s *Store) String() string { return "the folder " + s.dir }
 
 func (s *Store) path(key, suffix string) string {
 	return filepath.Join(s.dir, key+suffix)
+}
+
+// lock opens the key's lock file anew, so goroutines exclude one another too.
+// A lock that stays taken is a conflict: its holder may be suspended in the
+// middle of a write, and a generator should then move on to another node.
+func (s *Store) lock(ctx context.Context, key string) (*flock.Flock, error) {
+	lock := flock.New(s.path(key, lockSuffix), flock.SetPermissions(filePermissions))
+	patience, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	_, err := lock.TryLockContext(patience, lockPoll)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		err = fmt.Errorf("another process is still writing it: %w", store.ErrConflict)
+	}
+	return lock, err
 }
 
 // read needs no lock, because a file is only ever replaced whole.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/snowflake/snowflake"
 	"github.com/snowflake/snowflake/store"
 	"github.com/snowflake/snowflake/store/filestore"
 	"github.com/snowflake/snowflake/store/storetest"
@@ -135,6 +136,18 @@ func TestHeldLockBlocksOnlyWritesToItsKey(t *testing.T) {
 	check(t, lock.Unlock())
 	_, err = s.Put(t.Context(), e)
 	check(t, err)
+}
+
+func TestGeneratorPassesSuspendedWriter(t *testing.T) {
+	dir := t.TempDir()
+	lock := flock.New(filepath.Join(dir, "node-0.lock"))
+	check(t, lock.Lock())
+	ids, err := snowflake.New(t.Context(), snowflake.WithStore(open(t, dir)))
+	check(t, err)
+	if node := ids.Stats().Nodes[0]; node == 0 {
+		t.Error("took the node whose file is locked")
+	}
+	check(t, errors.Join(ids.Close(), lock.Unlock()))
 }
 
 func TestReadingMakesNoFolder(t *testing.T) {

@@ -20,7 +20,7 @@ const (
 )
 
 var errDamaged = errors.New("is damaged (cut short, edited or corrupted); " +
-	"stop every process that uses the folder, wait for the longest window, check the clock, and only then delete the file")
+	"stop every process that uses the folder, then restore the file, or delete it once the clock is past every ID issued")
 
 // record is the content of one file.
 type record struct {

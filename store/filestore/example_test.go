@@ -1,0 +1,33 @@
+package filestore_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+
+	"github.com/snowflake/snowflake"
+	"github.com/snowflake/snowflake/store/filestore"
+)
+
+func ExampleNew() {
+	dir, err := os.MkdirTemp("", "example") // in production, a folder that outlives the process
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir) //nolint:errcheck // only tidying up
+
+	folder, err := filestore.New(dir)
+	if err != nil {
+		log.Fatal(err)
+	}
+	ids, err := snowflake.New(context.Background(), snowflake.WithStore(folder))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("leased nodes:", ids.Stats().Nodes)
+	if err := ids.Close(); err != nil {
+		log.Fatal(err)
+	}
+	// Output: leased nodes: [0]
+}
