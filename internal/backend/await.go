@@ -3,16 +3,14 @@ package backend
 import "context"
 
 // Await runs a call that ignores contexts, and returns when it does or when
-// ctx ends. An abandoned call runs on until its client's own timeout.
+// ctx ends. An abandoned call runs on until its client's own timeout. With an
+// error, the result is the zero value.
 func Await[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	var zero T
+	var zero, result T
 	if err := ctx.Err(); err != nil {
 		return zero, err
 	}
-	var (
-		result T
-		done   = make(chan error, 1)
-	)
+	done := make(chan error, 1)
 	go func() {
 		var err error
 		result, err = call()
@@ -20,7 +18,10 @@ func Await[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	}()
 	select {
 	case err := <-done:
-		return result, err
+		if err != nil {
+			return zero, err
+		}
+		return result, nil
 	case <-ctx.Done():
 		return zero, ctx.Err()
 	}

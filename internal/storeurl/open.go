@@ -12,8 +12,13 @@ import (
 	"github.com/snowflake/snowflake/store"
 )
 
-// closeTimeout keeps a server that hangs from holding up an exit.
-const closeTimeout = time.Second
+const (
+	// connectTimeout bounds one attempt to reach and log in to a server.
+	connectTimeout = 4 * time.Second
+
+	// closeTimeout keeps a server that hangs from holding up an exit.
+	closeTimeout = time.Second
+)
 
 // Opened is a store together with the client that was made for it.
 type Opened struct {
@@ -37,6 +42,18 @@ func kindOf(scheme string) (kind, bool) {
 	switch scheme {
 	case "file":
 		return kind{"file", nil, openFile}, true
+	case "etcd":
+		return kind{"etcd", tlsParameters, openEtcd}, true
+	case "zk":
+		return kind{"zk", tlsParameters, openZooKeeper}, true
+	case "consul":
+		return kind{"consul", consulParameters, openConsul}, true
+	case "postgres", "postgresql":
+		return kind{"postgres", postgresParameters, openPostgres}, true
+	case "redis", "rediss":
+		return kind{"redis", redisParameters, openRedis}, true
+	case "kubernetes":
+		return kind{"kubernetes", kubernetesParameters, openKubernetes}, true
 	}
 	return kind{}, false
 }
@@ -50,11 +67,11 @@ func Open(ctx context.Context, url string) (*Opened, error) {
 		return nil, err
 	}
 	s, closeClient, err := l.kind.open(ctx, l)
-	if errors.Is(err, ErrInvalid) {
-		return nil, err
-	}
 	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", l, err)
+		return nil, l.openError(err)
+	}
+	if l.scheme != "file" { // a folder names itself
+		s = withName(s, l.String())
 	}
 	return &Opened{Store: s, Lossy: l.lossy, Scheme: l.kind.scheme, Name: l.String(), close: closeClient}, nil
 }
@@ -72,3 +89,45 @@ func (o *Opened) Close() error {
 	}
 	return err
 }
+
+func (l *location) openError(err error) error {
+	if errors.Is(err, ErrInvalid) {
+		return err
+	}
+	return fmt.Errorf("open %s: %w", l, err)
+}
+
+// openClient makes only the client of a URL, which must be of the given kind.
+func openClient[Client any](ctx context.Context, url, scheme string, open func(context.Context, *location) (Client, error)) (Client, error) {
+	var none Client
+	l, err := parse(url)
+	if err != nil {
+		return none, err
+	}
+	if l.kind.scheme != scheme {
+		return none, invalid("it must start with %s://", scheme)
+	}
+	client, err := open(ctx, l)
+	if err != nil {
+		return none, l.openError(err)
+	}
+	return client, nil
+}
+
+// withName makes errors call a store by its URL, which has the server's address.
+func withName(s store.Store, name string) store.Store {
+	if checker, ok := s.(store.DurabilityChecker); ok {
+		return struct {
+			named
+			store.DurabilityChecker
+		}{named{s, name}, checker}
+	}
+	return named{s, name}
+}
+
+type named struct {
+	store.Store
+	name string
+}
+
+func (n named) String() string { return n.name }

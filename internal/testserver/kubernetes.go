@@ -4,7 +4,9 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"io"
 	"net/http"
+	"strings"
 	"testing"
 )
 
@@ -51,6 +53,22 @@ func KubernetesAdmin(s *Server) *http.Client {
 	return &http.Client{Transport: asAdmin{&http.Transport{
 		TLSClientConfig: &tls.Config{RootCAs: roots}, IdleConnTimeout: probeTimeout, MaxIdleConnsPerHost: 16,
 	}}}
+}
+
+// KubernetesCall sends a request as the administrator. It must succeed.
+func KubernetesCall(t testing.TB, s *Server, method, path, body string) []byte {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), method, "https://"+s.Addr+path, strings.NewReader(body))
+	check(t, err)
+	request.Header.Set("Content-Type", "application/yaml") // which includes JSON
+	response, err := KubernetesAdmin(s).Do(request)
+	check(t, err)
+	reply, err := io.ReadAll(response.Body)
+	check(t, errors.Join(err, response.Body.Close()))
+	if response.StatusCode >= http.StatusMultipleChoices {
+		t.Fatalf("%s %s: %s", method, path, reply)
+	}
+	return reply
 }
 
 type asAdmin struct{ http.RoundTripper }

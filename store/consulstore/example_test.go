@@ -1,0 +1,27 @@
+package consulstore_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/hashicorp/consul/api"
+
+	"github.com/snowflake/snowflake"
+	"github.com/snowflake/snowflake/store/consulstore"
+)
+
+func ExampleNew() {
+	ctx := context.Background()
+	client, err := api.NewClient(api.DefaultConfig())
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	ids, err := snowflake.New(ctx, snowflake.WithStore(consulstore.New(client, "orders")))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer ids.Close() //nolint:errcheck // at worst the node stays taken for one window
+	fmt.Println(ids.Next())
+}

@@ -1,0 +1,44 @@
+package etcdstore_test
+
+import (
+	"testing"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/zap"
+
+	"github.com/snowflake/snowflake/internal/backend/backendtest"
+	"github.com/snowflake/snowflake/internal/testserver"
+	"github.com/snowflake/snowflake/store"
+	"github.com/snowflake/snowflake/store/etcdstore"
+)
+
+func connect(t *testing.T, addr string) *clientv3.Client {
+	client, err := clientv3.New(clientv3.Config{Endpoints: []string{addr}, Logger: zap.NewNop()})
+	backendtest.Check(t, err)
+	t.Cleanup(func() { _ = client.Close() })
+	return client
+}
+
+func TestOnRealServer(t *testing.T) {
+	t.Parallel()
+	server := testserver.Etcd(t)
+	backendtest.Backend{
+		Server: server,
+		Nests:  true,
+		Open:   func(t *testing.T, addr, prefix string) store.Store { return etcdstore.New(connect(t, addr), prefix) },
+		Delete: func(t *testing.T, prefix, key string) {
+			_, err := connect(t, server.Addr).Delete(t.Context(), "/"+prefix+"/"+key)
+			backendtest.Check(t, err)
+		},
+	}.Run(t)
+}
+
+// Two new servers count revisions alike, as a server and its restored copy do.
+func TestReusedRevisionRefusesStaleWriter(t *testing.T) {
+	t.Parallel()
+	original := etcdstore.New(connect(t, testserver.Etcd(t).Addr), "")
+	restored := etcdstore.New(connect(t, testserver.Etcd(t).Addr), "")
+	stale := backendtest.Put(t, original, store.Entry{Key: "key"}, "the old holder")
+	backendtest.Put(t, restored, store.Entry{Key: "key"}, "a new holder")
+	backendtest.WantConflict(t, restored, stale)
+}

@@ -1,0 +1,27 @@
+package etcdstore_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/snowflake/snowflake"
+	"github.com/snowflake/snowflake/store/etcdstore"
+)
+
+func ExampleNew() {
+	ctx := context.Background()
+	client, err := clientv3.New(clientv3.Config{Endpoints: []string{"127.0.0.1:2379"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	ids, err := snowflake.New(ctx, snowflake.WithStore(etcdstore.New(client, "orders")))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer ids.Close() //nolint:errcheck // at worst the node stays taken for one window
+	fmt.Println(ids.Next())
+}

@@ -1,0 +1,28 @@
+package pgstore_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/snowflake/snowflake"
+	"github.com/snowflake/snowflake/store/pgstore"
+)
+
+func ExampleNew() {
+	ctx := context.Background()
+	pool, err := pgxpool.New(ctx, "postgres://127.0.0.1/shop")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer pool.Close()
+
+	ids, err := snowflake.New(ctx, snowflake.WithStore(pgstore.New(pool, "snowflake")))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer ids.Close() //nolint:errcheck // at worst the node stays taken for one window
+	fmt.Println(ids.Next())
+}

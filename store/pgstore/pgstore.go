@@ -1,0 +1,129 @@
+// Package pgstore keeps records in a PostgreSQL table, one row each. It commits
+// synchronously, whatever the session's default. A server that can fail over to
+// an asynchronous replica is a lossy store.
+package pgstore
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/snowflake/snowflake/internal/backend"
+	"github.com/snowflake/snowflake/store"
+)
+
+// Error codes, from Appendix A of PostgreSQL's manual.
+const (
+	uniqueViolation = "23505"
+	duplicateObject = "42710"
+	undefinedTable  = "42P01"
+	duplicateTable  = "42P07"
+)
+
+// Store is a [store.Store] and a [store.DurabilityChecker] in PostgreSQL.
+type Store struct {
+	pool  *pgxpool.Pool
+	table string // quoted
+}
+
+// New returns the store in a table, given as "name" or "schema.name" with its
+// exact case. An empty name means "snowflake". The first write makes the table
+// if need be; the schema must exist.
+func New(pool *pgxpool.Pool, table string) *Store {
+	if table == "" {
+		table = backend.DefaultPrefix
+	}
+	return &Store{pool: pool, table: pgx.Identifier(strings.Split(table, ".")).Sanitize()}
+}
+
+// Get implements [store.Store].
+func (s *Store) Get(ctx context.Context, key string) (store.Entry, error) {
+	if err := backend.CheckKey(key); err != nil {
+		return store.Entry{}, err
+	}
+	entries, err := s.read(ctx, " WHERE key = $1", key)
+	if len(entries) == 0 {
+		return store.Entry{Key: key}, err
+	}
+	return entries[0], nil
+}
+
+// List implements [store.Store].
+func (s *Store) List(ctx context.Context) ([]store.Entry, error) {
+	return s.read(ctx, "")
+}
+
+func (s *Store) read(ctx context.Context, where string, args ...any) ([]store.Entry, error) {
+	rows, _ := s.pool.Query(ctx, "SELECT key, value, version FROM "+s.table+where, args...) // rows carry the error
+	entries, err := pgx.CollectRows(rows, pgx.RowToStructByPos[store.Entry])
+	if hasCode(err, undefinedTable) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+// Put implements [store.Store].
+func (s *Store) Put(ctx context.Context, e store.Entry) (string, error) {
+	if err := backend.CheckKey(e.Key); err != nil {
+		return "", err
+	}
+	version := rand.Text() // unlike a counter, it cannot come round after a restore
+	statement := "INSERT INTO " + s.table + " (key, value, version) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING"
+	args := []any{e.Key, append([]byte{}, e.Value...), version} // a nil value would be NULL
+	if e.Version != "" {
+		statement = "UPDATE " + s.table + " SET value = $2, version = $3 WHERE key = $1 AND version = $4"
+		args = append(args, e.Version)
+	}
+	err := s.writeRow(ctx, statement, args)
+	if hasCode(err, undefinedTable) {
+		if err = s.createTable(ctx); err == nil {
+			err = s.writeRow(ctx, statement, args)
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	return version, nil
+}
+
+func (s *Store) createTable(ctx context.Context) error {
+	_, err := s.pool.Exec(ctx,
+		"CREATE TABLE IF NOT EXISTS "+s.table+" (key text PRIMARY KEY, value bytea NOT NULL, version text NOT NULL)")
+	// In spite of IF NOT EXISTS, the loser of a race gets one of these.
+	if err != nil && !hasCode(err, uniqueViolation, duplicateObject, duplicateTable) {
+		return fmt.Errorf("create the table %s: %w", s.table, err)
+	}
+	return nil
+}
+
+// CheckDurability implements [store.DurabilityChecker]. It refuses fsync=off,
+// and a table that is unlogged or temporary.
+func (s *Store) CheckDurability(ctx context.Context) error {
+	var synced, unlogged bool
+	err := s.pool.QueryRow(ctx, `SELECT current_setting('fsync')::bool,
+		EXISTS (SELECT FROM pg_class WHERE oid = to_regclass($1) AND relpersistence <> 'p')`, s.table).Scan(&synced, &unlogged)
+	switch {
+	case err != nil:
+		return err
+	case !synced:
+		return fmt.Errorf("%w: PostgreSQL runs with fsync=off; set fsync=on", store.ErrLossy)
+	case unlogged:
+		return fmt.Errorf("%w: a crash empties an unlogged table; run ALTER TABLE %s SET LOGGED", store.ErrLossy, s.table)
+	}
+	return nil
+}
+
+// String names the store in errors.
+func (s *Store) String() string { return "the PostgreSQL table " + s.table }
+
+func hasCode(err error, codes ...string) bool {
+	serverError, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.Contains(codes, serverError.Code)
+}

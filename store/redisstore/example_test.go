@@ -1,0 +1,25 @@
+package redisstore_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/snowflake/snowflake"
+	"github.com/snowflake/snowflake/store/redisstore"
+)
+
+func ExampleNew() {
+	ctx := context.Background()
+	// The server must run with "appendonly yes" and "appendfsync always".
+	client := redis.NewClient(&redis.Options{Addr: "127.0.0.1:6379"})
+
+	ids, err := snowflake.New(ctx, snowflake.WithStore(redisstore.New(client, "orders")))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer ids.Close() //nolint:errcheck // at worst the node stays taken for one window
+	fmt.Println(ids.Next())
+}

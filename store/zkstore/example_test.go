@@ -1,0 +1,29 @@
+package zkstore_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+
+	"github.com/snowflake/snowflake"
+	"github.com/snowflake/snowflake/store/zkstore"
+)
+
+func ExampleNew() {
+	ctx := context.Background()
+	conn, _, err := zk.Connect([]string{"127.0.0.1:2181"}, 10*time.Second)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer conn.Close()
+
+	ids, err := snowflake.New(ctx, snowflake.WithStore(zkstore.New(conn, "orders")))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer ids.Close() //nolint:errcheck // at worst the node stays taken for one window
+	fmt.Println(ids.Next())
+}
