@@ -1,6 +1,8 @@
 package table
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,36 +81,61 @@ func (o Options) findHeading(sample []Row) (heading, error) {
 	return h, nil
 }
 
-// findHeader returns the index of the header, or -1. It is the fullest row of
-// labels with no data above it. One that names the subject beats any other.
+// findHeader returns the index of the header, or -1: of the rows of labels
+// with no data above them, the one that best suits the data.
 func (o Options) findHeader(sample []Row) int {
+	if !slices.ContainsFunc(sample, func(row Row) bool { return slices.ContainsFunc(row.cells, o.names) }) {
+		o.Column = "" // find the header all the same, to say what it does offer
+	}
+	width, holds := o.dataShape(sample)
 	isList := usualExtent(sample) <= 1
-	best, bestRank := -1, 0
+	best, bestRank := -1, []int(nil)
 	var data []Row // rows above that hold the subject
 	for i, row := range sample {
-		named := slices.IndexFunc(row.cells, o.names)
+		named, count := slices.IndexFunc(row.cells, o.names), filled(row)
 		if slices.ContainsFunc(row.cells, o.fits) && (named < 0 || !o.wantsName()) {
 			data = append(data, row)
 			continue
 		}
-		rank := filled(row)
+		if count == 1 && !isList {
+			named = -1 // a title such as "Tweet IDs"
+		}
 		switch {
 		case named >= 0 && slices.ContainsFunc(data, func(above Row) bool {
-			return filled(above) >= rank && named < len(above.cells) && o.fits(above.cells[named])
+			return filled(above) >= count && named < len(above.cells) && o.fits(above.cells[named])
 		}):
 			continue
-		case named >= 0 && (rank > 1 || isList):
-			rank += 1 << 20
-		case len(data) > 0 || isList && rank == 1 || slices.ContainsFunc(row.cells, isNumeric):
+		case named < 0 && (len(data) > 0 || isList && count == 1 || slices.ContainsFunc(row.cells, isNumeric)):
 			// In a list, a word that is no likely name is a bad row: better reported than dropped.
 			continue
 		}
-		// In a list, "Tweet IDs" above "id" is a title.
-		if rank > bestRank || rank == bestRank && isList && len(data) == 0 {
+		rank := []int{score(named >= 0), min(count, width), score(holds[named]), -max(extent(row)-width, 0)}
+		// In a list, "Tweet IDs" above "id" is a title. In a table, the later row is a bad one.
+		if order := slices.Compare(rank, bestRank); order > 0 || order == 0 && isList && len(data) == 0 {
 			best, bestRank = i, rank
 		}
 	}
 	return best
+}
+
+// dataShape returns the most cells in a row that holds the subject, and the columns that hold it.
+func (o Options) dataShape(sample []Row) (width int, holds map[int]bool) {
+	holds = map[int]bool{}
+	for _, row := range sample {
+		for i, c := range row.cells {
+			if o.fits(c) {
+				width, holds[i] = max(width, len(row.cells)), true
+			}
+		}
+	}
+	return cmp.Or(width, math.MaxInt), holds
+}
+
+func score(merit bool) int {
+	if merit {
+		return 1
+	}
+	return 0
 }
 
 func isNumeric(c cell) bool {

@@ -15,6 +15,10 @@ var (
 	// jsonPreamble is what may stand before JSON that was pasted or annotated.
 	jsonPreamble = regexp.MustCompile("^(?:\\s+|(?:```|//|#).*\n)*")
 	jsonStart    = regexp.MustCompile(`^(?:\{\s*["}]|\[\s*(?:["{\[\]]|//|null|[-+.\deE]+\s*(?:,|\]\s*(?:$|\[))|\d+\s*$))`)
+	// indented is an object whose first line neither closes it nor is followed by another object.
+	indented = regexp.MustCompile(`^[^\r\n]*[^},\s][, \t]*[\r\n]+[^{\r\n]`)
+	// twoLinesTell is enough text to match indented or not.
+	twoLinesTell = regexp.MustCompile(`^[^\r\n]*(?:\}[, \t]*[\r\n]|[\r\n]+[^\r\n])`)
 	// jsonUndecided is a start too short to tell.
 	jsonUndecided = regexp.MustCompile(`^(?:\{\s*|\[\s*[-+.\deE]*\s*)?$`)
 )
@@ -54,14 +58,10 @@ func newJSONDecoder(text *textStream) *jsonDecoder {
 		d.countItems = lineEnd(strings.TrimLeft(text.rest[1:], " \t")) != 0
 		return d
 	}
-	for len(text.rest) < sampleBytes && lineEnd(text.rest) < 0 {
-		if !text.receive(nil) {
-			break
-		}
+	for more := true; more && len(text.rest) < sampleBytes && !twoLinesTell.MatchString(text.rest); {
+		more = text.receive(nil)
 	}
-	// The first line may be a broken one, so the second has a say too.
-	first, second, _ := strings.Cut(strings.ReplaceAll(text.rest, "\r", "\n"), "\n")
-	d.byLine = strings.HasSuffix(strings.TrimRight(first, jsonSpace+","), "}") || strings.HasPrefix(strings.TrimLeft(second, "\n"), "{")
+	d.byLine = !indented.MatchString(text.rest)
 	return d
 }
 

@@ -95,7 +95,7 @@ func (t *textStream) ready() bool {
 	if !t.mayPause || len(t.queue) > 0 {
 		return true
 	}
-	for len(t.rest) < chunkSize && lineEnd(strings.TrimLeft(t.rest, " \t\r\n")) < 0 {
+	for len(t.rest) < chunkSize && lineEnd(strings.TrimLeft(t.rest, " \r\n"+delimiters)) < 0 {
 		if !t.receive(time.After(time.Until(t.deadline))) {
 			return t.err != nil
 		}
