@@ -32,7 +32,9 @@ type holder struct {
 	own     *slot  // our last acknowledged write, while it may be the newest
 	window  Window // what own grants
 	lost    uint64 // how often our record vanished or went back
-	block   int64  // the store's block size
+
+	block     int64  // the store's block size
+	namespace string // the version of the record that said so
 
 	scatter int      // among how many free blocks to choose
 	watched sighting // the record that blocks a pinned node
@@ -53,6 +55,8 @@ func newHolder(c Config) *holder {
 }
 
 func (h *holder) terms() terms { return h.Config.terms(h.System.Elapsed() - h.started) }
+
+func (h *holder) token() string { return fmt.Sprintf("%s.%016x", h.name, h.System.Random()) }
 
 func (h *holder) wrote(r Record) bool { return r.writer() == h.name }
 
@@ -139,6 +143,9 @@ func (h *holder) write(ctx context.Context, found slot) error {
 	}
 	window := Window{written.node, written.From, written.Until}
 	if h.Lossy {
+		if err := h.confirmNamespace(ctx); err != nil {
+			return err
+		}
 		window.From = max(window.From, lossyFrom(h.window, h.own != nil, terms, h.Now()))
 	}
 	h.own, h.window = &written, window
@@ -160,8 +167,7 @@ func (h *holder) release(ctx context.Context) error {
 
 // put signs r and writes it in place of found.
 func (h *holder) put(ctx context.Context, found slot, r Record) (slot, error) {
-	r.Format, r.Holder, r.Written = format, h.identity, h.Now().UTC()
-	r.Token = fmt.Sprintf("%s.%016x", h.name, h.System.Random())
+	r.Format, r.Token, r.Holder, r.Written = format, h.token(), h.identity, h.Now().UTC()
 	r.Window = Stamp(h.Timeline.End(r.From)) + "/" + Stamp(h.Timeline.End(r.Until))
 	r.Backfill, r.Lossy = h.backfill, h.Lossy
 	version, err := h.putJSON(ctx, nodeKey(found.node), found.version, r)

@@ -29,7 +29,7 @@ func (h *holder) join(ctx context.Context) error {
 		return Errorf(ErrLayoutMismatch, "%s was set up with a reserve of %d, so it cannot give a reserve of %d; for more IDs a tick, use a pool instead",
 			nameOf(h.Store), stored.Block-1, h.Block-1)
 	}
-	h.block = int64(stored.Block)
+	h.block, h.namespace = int64(stored.Block), entry.Version
 	return nil
 }
 
@@ -38,11 +38,30 @@ func (h *holder) createNamespace(ctx context.Context) error {
 	if _, _, err := h.blocks(h.Block); err != nil {
 		return err
 	}
-	_, err := h.putJSON(ctx, namespaceKey, "", Namespace{format, h.Space, h.Layout, int(h.Block)})
+	version, err := h.putJSON(ctx, namespaceKey, "", Namespace{format, h.Space, h.Layout, int(h.Block), h.token()})
 	if errors.Is(err, store.ErrConflict) {
 		h.widenScatter()
-		return Errorf(errOutrun, "the namespace record in %s changed while we wrote it", nameOf(h.Store))
+		return h.namespaceChanged()
 	}
-	h.block = h.Block
+	h.block, h.namespace = h.Block, version
 	return err
+}
+
+// confirmNamespace checks that a lossy store did not forget the namespace
+// between our join and our claim. If it did, the claim might stand among blocks
+// of another size, and be renewed for ever. Renewals need no such check: a store
+// that goes back to before the namespace loses our record with it.
+func (h *holder) confirmNamespace(ctx context.Context) error {
+	if h.own != nil {
+		return nil
+	}
+	entry, err := h.get(ctx, namespaceKey)
+	if err == nil && entry.Version != h.namespace {
+		return h.namespaceChanged()
+	}
+	return err
+}
+
+func (h *holder) namespaceChanged() error {
+	return Errorf(errOutrun, "the namespace record in %s changed during a claim", nameOf(h.Store))
 }

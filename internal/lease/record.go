@@ -71,7 +71,8 @@ type Namespace struct {
 	// Layout is the first generator's, for people.
 	Layout string `json:"layout"`
 	// Block is the number of nodes under each record.
-	Block int `json:"block"`
+	Block int    `json:"block"`
+	Token string `json:"token"`
 }
 
 // Snapshot is the content of a store.
