@@ -1,0 +1,120 @@
+package simulator
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// edit replaces text that stands once in a shipped file.
+type edit struct{ file, old, replacement string }
+
+// Each mutant is a fault, and the promise that the simulator must find it to break.
+var mutants = []struct {
+	name   string
+	breaks Promise
+	edits  []edit
+}{
+	{"rule 1: a claim ignores the record", Unique, []edit{
+		{"internal/lease/protocol.go", "max(found.Until, highest, t.line.At(now)-1)", "max(highest, t.line.At(now)-1)"},
+	}},
+	{"rule 1: a renewal writes over another holder", Unique, []edit{
+		{"internal/lease/holder.go", "h.checkOwn(found)\n", "if h.own != nil { found.Record = h.own.Record }\n"},
+	}},
+	{"rule 2: a renewal follows the clock down", Unique, []edit{
+		{"internal/lease/protocol.go", "max(own.Until, t.reach(now, highest))", "t.reach(now, noTick)"},
+	}},
+	{"rule 3: Close releases before it stops issuing", Unique, []edit{
+		{"generator.go", "g.stop()\n\treturn g.lease.Close()", "defer g.stop()\n\treturn g.lease.Close()"},
+		{"internal/lease/lease.go", "case l.stopped:", "case false:"},
+	}},
+	{"rule 3: a release gives back ticks that were used", Unique, []edit{
+		{"internal/lease/protocol.go", "max(own.From, highest))", "own.From)"},
+	}},
+	{"rule 4: a release is retried", Unique, []edit{
+		{"internal/lease/holder.go", "if errors.Is(err, store.ErrConflict) {\n\t\treturn nil", `if errors.Is(err, store.ErrConflict) {
+			if found, err := h.read(ctx, h.own.node); err == nil {
+				h.put(ctx, found, release(h.own.Record, h.highest))
+			}
+			return nil`},
+	}},
+	{"a failed write grants its window", Unique, []edit{
+		{"internal/lease/holder.go", "written, err := h.put(ctx, found, next)\n", "written, err := h.put(ctx, found, next)\nif h.own != nil { h.window.Until = next.Until }\n"},
+	}},
+	{"a tick past the window is stamped", Unique, []edit{
+		{"internal/lease/protocol.go", "w.From < tick && tick <= w.Until", "w.From < tick"},
+	}},
+	{"a lossy claim is used at once", Unique, []edit{
+		{"internal/lease/protocol.go", "lossyDelay = 11 * time.Second", "lossyDelay = 0 * time.Second"},
+	}},
+	{"a lapsed lossy window is renewed as if it had not", Unique, []edit{
+		{"internal/lease/protocol.go", "renewed && t.line.At(now) < previous.Until", "renewed"},
+	}},
+	{"a lossy claim trusts an old namespace", Unique, []edit{
+		{"internal/lease/namespace.go", "entry.Version != h.namespace", "entry.Version == \"never\""},
+	}},
+	{"a backfill takes a used node", Unique, []edit{
+		{"internal/lease/choose.go", "if _, used := slots[int(node)]; !used {", "if s, used := slots[int(node)]; used { return h.win(ctx, s) } else {"},
+	}},
+	{"the fast path reads its limit late", Unique, []edit{
+		{"run.go", "int64(limit-ticket) < 0", "limit = r.limit.Load(); int64(limit-ticket) < 0"},
+	}},
+	{"a window is stretched by a tick", InWindow, []edit{
+		{"internal/lease/protocol.go", "tick <= w.Until", "tick <= w.Until+1"},
+	}},
+	{"a batch runs backwards", Increasing, []edit{
+		{"run.go", "dst[i] = id + ID(i)*step", "dst[len(dst)-1-i] = id + ID(i)*step"},
+	}},
+	{"the maximum wait is ignored", Bounded, []edit{
+		{"wait.go", "left := g.maxWait - waited", "left := time.Hour - waited"},
+	}},
+	{"a failed renewal is never retried", Live, []edit{
+		{"internal/lease/renew.go", "pause = h.backOff(failures, min(pause, time.Second))", "pause = time.Hour"},
+	}},
+}
+
+// The faults are laid over the source at build time, so none of them ships.
+func TestTheSimulatorFindsFaults(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds the simulator once for each fault")
+	}
+	for _, mutant := range mutants {
+		t.Run(mutant.name, func(t *testing.T) {
+			t.Parallel()
+			out, _ := exec.Command("go", "run", "-overlay", overlay(t, mutant.edits), "./simulate", "-only", string(mutant.breaks), "-seeds", "3000").CombinedOutput()
+			_, verdict, _ := strings.Cut(string(out), "\n\nseed ")
+			if !strings.Contains(verdict, string(mutant.breaks)) || !strings.Contains(verdict, "-replay") {
+				t.Fatalf("the simulator printed:\n%s", out)
+			}
+			verdict, _, _ = strings.Cut(verdict, "\n")
+			t.Log("seed " + verdict)
+		})
+	}
+}
+
+func overlay(t *testing.T, edits []edit) string {
+	check := func(err error) {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	dir, replaced := t.TempDir(), make(map[string]string)
+	for _, e := range edits {
+		path, err := filepath.Abs(filepath.Join("..", "..", e.file))
+		check(err)
+		source, err := os.ReadFile(path)
+		check(err)
+		if n := strings.Count(string(source), e.old); n != 1 {
+			t.Fatalf("%s has %q %d times; bring the mutant up to date", e.file, e.old, n)
+		}
+		replaced[path] = filepath.Join(dir, filepath.Base(path))
+		check(os.WriteFile(replaced[path], []byte(strings.Replace(string(source), e.old, e.replacement, 1)), 0o600))
+	}
+	config, err := json.Marshal(map[string]any{"Replace": replaced})
+	check(err)
+	check(os.WriteFile(filepath.Join(dir, "overlay.json"), config, 0o600))
+	return filepath.Join(dir, "overlay.json")
+}

@@ -1,0 +1,63 @@
+// Command simulate runs the simulator on as many seeds as asked, or replays one.
+package main
+
+import (
+	"bufio"
+	"context"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+	"time"
+
+	"github.com/snowflake/snowflake/internal/simulator"
+)
+
+func main() {
+	seeds := flag.Uint64("seeds", 2000, "number of seeds to run")
+	first := flag.Uint64("first", 1, "the first seed")
+	limit := flag.Duration("time", 0, "stop after this long, even if seeds are left")
+	replay := flag.Uint64("replay", 0, "print the whole trace of this `seed`")
+	only := flag.String("only", "", "stop only if this `promise` breaks, such as \"no ID repeats\"")
+	flag.Parse()
+	if *only != "" && !slices.Contains(simulator.Promises, simulator.Promise(*only)) {
+		fmt.Fprintf(os.Stderr, "-only takes one of %q\n", simulator.Promises)
+		os.Exit(2)
+	}
+
+	var ok bool
+	if *replay != 0 {
+		ok = printTrace(*replay)
+	} else {
+		ok = search(*first, *seeds, *limit, *only)
+	}
+	if !ok {
+		os.Exit(1)
+	}
+}
+
+func printTrace(seed uint64) bool {
+	out := bufio.NewWriter(os.Stdout)
+	result := simulator.Run(seed, out)
+	return out.Flush() == nil && len(result.Violations) == 0
+}
+
+func search(first, seeds uint64, limit time.Duration, only string) bool {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	if limit > 0 {
+		time.AfterFunc(limit, stop)
+	}
+	summary := simulator.Search(ctx, first, seeds, simulator.Promise(only))
+	if summary.Violation != nil {
+		fmt.Println(summary.Report())
+		return false
+	}
+	for _, event := range slices.Sorted(maps.Keys(summary.Events)) {
+		fmt.Printf("%12d  %s\n", summary.Events[event], event)
+	}
+	fmt.Printf("%d seeds from %d on kept every promise\n", summary.Runs, first)
+	return true
+}

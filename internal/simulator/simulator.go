@@ -1,0 +1,103 @@
+// Package simulator runs the shipped generator on simulated machines, under
+// faults drawn from a seed, and checks its promises. One goroutine runs at a
+// time and all chance comes from the seed, so a seed always gives the same run.
+package simulator
+
+import (
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"time"
+
+	"github.com/snowflake/snowflake"
+)
+
+// Promise is something that the simulator checks.
+type Promise string
+
+// The promises.
+const (
+	Unique     Promise = "no ID repeats"
+	Increasing Promise = "a generator's IDs increase"
+	InWindow   Promise = "every ID lies in a window that its generator won"
+	Bounded    Promise = "no wait exceeds its bound"
+	Live       Promise = "once faults stop, every process that can have a node issues again"
+)
+
+// Promises lists them all.
+var Promises = []Promise{Unique, Increasing, InWindow, Bounded, Live}
+
+// Violation is the first time that a run broke a promise.
+type Violation struct {
+	Promise Promise
+	At      time.Duration
+	Detail  string
+}
+
+func (v Violation) String() string {
+	return fmt.Sprintf("at %v, broke %q: %s", v.At, v.Promise, v.Detail)
+}
+
+// Result is the outcome of one run.
+type Result struct {
+	Violations []Violation
+	// Events counts what happened, by name: IDs, faults, settings and errors.
+	Events map[string]int
+}
+
+// world is one run.
+type world struct {
+	scheduler
+	scenario
+	Result
+	store  simStore
+	hosts  []*host
+	calm   bool
+	issued map[snowflake.ID]issue
+	// latest is the highest time that any clock showed or any ID carries.
+	latest time.Time
+	trace  io.Writer
+}
+
+// Run simulates the fleet and the faults that a seed stands for. If trace is
+// not nil, it gets a line for each event.
+func Run(seed uint64, trace io.Writer) Result {
+	w := &world{issued: make(map[snowflake.ID]issue), trace: trace, Result: Result{Events: make(map[string]int)}}
+	w.random = rand.New(rand.NewPCG(seed, 0))
+	w.scenario = w.drawScenario()
+	w.logf("seed", "%d: layout %s, lossy %v, faults %v", seed, w.layout, w.lossy, w.faults)
+	for i := range 3 + w.random.IntN(4) {
+		h := w.newHost(string(rune('A' + i)))
+		w.hosts = append(w.hosts, h)
+		w.spawn(nil, h.supervise)
+	}
+	w.spawn(nil, w.injectFaults)
+	if !w.runUntil(stormLength + w.patience() + 5*time.Second) {
+		w.violate(Bounded, "a goroutine spins without letting time pass")
+	}
+	w.killAll()
+	return w.Result
+}
+
+// note counts an event and traces it.
+func (w *world) note(who, event, format string, args ...any) {
+	w.Events[event]++
+	w.logf(who, event+" "+format, args...)
+}
+
+func (w *world) logf(who, format string, args ...any) {
+	if w.trace != nil {
+		fmt.Fprintf(w.trace, "%9.4fs  %-5s %s\n", w.now.Seconds(), who, fmt.Sprintf(format, args...))
+	}
+}
+
+func (w *world) violate(promise Promise, format string, args ...any) {
+	for _, v := range w.Violations {
+		if v.Promise == promise {
+			return
+		}
+	}
+	v := Violation{promise, w.now, fmt.Sprintf(format, args...)}
+	w.Violations = append(w.Violations, v)
+	w.logf("FAIL", "%s: %s", v.Promise, v.Detail)
+}

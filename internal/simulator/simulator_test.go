@@ -1,0 +1,48 @@
+package simulator
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/snowflake/snowflake"
+)
+
+func TestFixedSeeds(t *testing.T) {
+	seeds := uint64(2000)
+	if testing.Short() {
+		seeds = 60
+	}
+	summary := Search(t.Context(), 1, seeds, "")
+	if summary.Violation != nil {
+		t.Fatal("\n" + summary.Report())
+	}
+	// Promises are easy to keep in runs where nothing happens.
+	wanted := []string{
+		"ID", "backfilled ID", "floor", "generator", "pool", "pinned", "leased", "reserve 1", "reserve 2",
+		"policy 0", "policy 1", "policy 2", "mode 0", "mode 1", "mode 2",
+	}
+	for _, f := range allFaults {
+		wanted = append(wanted, string(f))
+	}
+	for _, err := range []error{snowflake.ErrClosed, snowflake.ErrClockBackward, snowflake.ErrNodeInUse, snowflake.ErrNoFreeNode, snowflake.ErrLeaseExpired} {
+		wanted = append(wanted, err.Error())
+	}
+	for _, event := range wanted {
+		if summary.Events[event] == 0 {
+			t.Errorf("no run had the event %q", event)
+		}
+	}
+}
+
+func TestASeedReplays(t *testing.T) {
+	var previous string
+	for seed := range uint64(20) {
+		var first, second strings.Builder
+		Run(seed, &first)
+		Run(seed, &second)
+		if first.String() != second.String() || first.String() == previous {
+			t.Fatalf("seed %d does not give a run of its own, every time", seed)
+		}
+		previous = first.String()
+	}
+}
