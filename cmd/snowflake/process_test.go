@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -76,7 +77,7 @@ func (p *process) read(n int) []snowflake.ID {
 	var ids []snowflake.ID
 	for len(ids) != n {
 		line, err := p.stdout.ReadString('\n')
-		if err == io.EOF && line == "" && n < 0 {
+		if errors.Is(err, io.EOF) && line == "" && n < 0 {
 			break
 		}
 		if err != nil {

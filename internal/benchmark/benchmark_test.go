@@ -129,14 +129,27 @@ func TestPercentiles(t *testing.T) {
 	}
 }
 
-// BenchmarkOverhead is what timing and verifying add to each ID.
+// BenchmarkOverhead shows what timing and verifying add to each ID, on a layout
+// that sets no limit.
 func BenchmarkOverhead(b *testing.B) {
-	var id snowflake.ID
-	subject := Subject{Layout: snowflake.Twitter, Next: func() (snowflake.ID, error) {
-		id++
-		return id>>12<<22 | id&0xfff, nil
-	}}
-	if _, err := Run(b.Context(), subject, Load{Goroutines: 1, Count: int64(b.N)}, func(int64) {}); err != nil {
+	layout, err := snowflake.ParseLayout("time=40,node=3,sequence=20,epoch=2024-01-01")
+	if err != nil {
 		b.Fatal(err)
 	}
+	generator, err := snowflake.New(b.Context(), snowflake.WithLayout(layout), snowflake.WithNode(0))
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer generator.Close() //nolint:errcheck // it has no store
+	b.Run("bare", func(b *testing.B) {
+		for b.Loop() {
+			_, _ = generator.Next()
+		}
+	})
+	b.Run("measured", func(b *testing.B) {
+		subject, load := Subject{Next: generator.Next, Layout: layout}, Load{Goroutines: 1, Count: int64(b.N)}
+		if _, err := Run(b.Context(), subject, load, func(int64) {}); err != nil {
+			b.Fatal(err)
+		}
+	})
 }

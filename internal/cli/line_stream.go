@@ -30,11 +30,9 @@ type lineStream struct {
 
 // startLineStream starts writing to w. The caller must call finish.
 func startLineStream(ctx context.Context, w io.Writer) *lineStream {
-	s := &lineStream{full: make(chan []byte, backlog), empty: make(chan []byte, backlog), written: make(chan struct{})}
+	const buffers = backlog + 2 // the producer and the writer each hold one
+	s := &lineStream{full: make(chan []byte, backlog), empty: make(chan []byte, buffers), written: make(chan struct{})}
 	s.ctx, s.stop = context.WithCancelCause(ctx)
-	for range backlog {
-		s.empty <- nil
-	}
 	go s.write(w)
 	return s
 }
@@ -42,16 +40,22 @@ func startLineStream(ctx context.Context, w io.Writer) *lineStream {
 // produce has appendLines make count lines, at most batch at a time. It returns
 // early when the stream ends, even if the writer is blocked.
 func (s *lineStream) produce(count int64, batch int, appendLines func(ctx context.Context, text []byte, n int) ([]byte, error)) error {
-	for ; count > 0; count -= int64(batch) {
+	for size := 0; count > 0; count -= int64(batch) {
+		var text []byte
 		select {
+		case text = <-s.empty:
+		default: // so a reader that keeps up needs only a few buffers
+			text = make([]byte, 0, size)
+		}
+		text, err := appendLines(s.ctx, text[:0], int(min(count, int64(batch))))
+		if err != nil {
+			return err
+		}
+		size = len(text)
+		select {
+		case s.full <- text:
 		case <-s.ctx.Done():
 			return s.ctx.Err()
-		case text := <-s.empty:
-			text, err := appendLines(s.ctx, text[:0], int(min(count, int64(batch))))
-			if err != nil {
-				return err
-			}
-			s.full <- text
 		}
 	}
 	return nil

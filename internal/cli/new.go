@@ -10,6 +10,7 @@ import (
 
 	"github.com/snowflake/snowflake"
 	"github.com/snowflake/snowflake/internal/id128"
+	"github.com/snowflake/snowflake/internal/progress"
 )
 
 const kindSnowflake = "snowflake"
@@ -65,7 +66,9 @@ func snowflakeOnlyFlag(cmd *cobra.Command) (name string) {
 }
 
 func (a *app) printSnowflakes(ctx context.Context, flags *generatorFlags, encoding *snowflake.Encoding, count int64) error {
+	waiting := progress.Start(a.stderr, "waiting for a node", 0)
 	src, err := flags.start(ctx, a, snowflake.WithLogger(a.errorLogger()))
+	waiting.Stop()
 	if err != nil {
 		return err
 	}

@@ -77,6 +77,7 @@ func (b *Bar) draw(w io.Writer, label string, total int64, stopping <-chan struc
 			done = min(done, total-1) // a full bar could not be erased
 		}
 		_ = drawn.Set64(done)
+		_ = drawn.RenderBlank() // Set64 draws only a new percentage, so never a spinner that stands at 0
 	}
 }
 

@@ -33,6 +33,17 @@ func TestBarIsDrawnAndErased(t *testing.T) {
 	}
 }
 
+func TestSpinnerTurnsWithoutProgress(t *testing.T) {
+	var screen bytes.Buffer
+	synctest.Test(t, func(*testing.T) {
+		defer start(&screen, "waiting", 0).Stop()
+		time.Sleep(time.Second)
+	})
+	if strings.Count(screen.String(), "waiting") < 2 {
+		t.Errorf("got %q", &screen)
+	}
+}
+
 func TestNoBarForAShortJobOrWithoutATerminal(t *testing.T) {
 	short := drawn(t, func(w *bytes.Buffer) *Bar { return start(w, "reading", 100) }, firstDraw/2)
 	piped := drawn(t, func(w *bytes.Buffer) *Bar { return Start(w, "reading", 100) }, time.Minute)
