@@ -15,6 +15,8 @@ import (
 // ErrInvalid marks a URL that is wrong in itself, whatever the server would say.
 var ErrInvalid = errors.New("invalid store URL")
 
+var errSeparator = invalid("put ? before the first parameter, and & before each other")
+
 // invalid returns an ErrInvalid. Callers never quote the URL: in a malformed
 // one, any part may be a piece of a password.
 func invalid(format string, args ...any) error {
@@ -39,6 +41,10 @@ type endpoint struct{ host, port string }
 var (
 	hostName      = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
 	parameterName = regexp.MustCompile(`^[A-Za-z_-]{1,30}$`)
+
+	// straySecret finds a secret that a wrong separator has joined to the path or
+	// to another value, from where a name or a server's error would show it.
+	straySecret = regexp.MustCompile(`(?i)(password|token)=`)
 
 	// secretParameters hold a password or a token.
 	secretParameters = []string{"password", "sslpassword", "sentinel_password", "token"}
@@ -85,6 +91,9 @@ func parse(raw string) (*location, error) {
 	}
 	if l.path, err = unescape(path); err != nil {
 		return nil, err
+	}
+	if straySecret.MatchString(l.path) {
+		return nil, errSeparator
 	}
 	if err := l.parseQuery(query); err != nil {
 		return nil, err
@@ -148,8 +157,12 @@ func (l *location) parseQuery(query string) error {
 		if err != nil {
 			return err
 		}
+		if slices.Contains(secretParameters, name) {
+			afterSecret = true
+		} else if straySecret.MatchString(value) {
+			return errSeparator
+		}
 		l.query.Set(name, value)
-		afterSecret = afterSecret || slices.Contains(secretParameters, name)
 	}
 	return nil
 }
@@ -178,16 +191,20 @@ func (l *location) addresses(defaultPort string) []string {
 // String returns the URL without credentials, and with only those parameters
 // that say where the records are.
 func (l *location) String() string {
-	name := l.scheme + "://" + strings.Join(l.addresses(""), ",") + (&url.URL{Path: l.path}).EscapedPath()
+	name := l.scheme + "://" + strings.Join(l.addresses(""), ",") + escapePath(l.path)
 	separator := "?"
 	for _, parameter := range []string{"server", "host", "port", "dbname", "service", "master", "table", "prefix"} {
-		// A value with = or @ may have swallowed a secret through a typing slip.
-		if value := l.query.Get(parameter); value != "" && !strings.ContainsAny(value, "=@") {
-			name += separator + parameter + "=" + value
+		// With an @ or a ?, a value may be a URL that has secrets of its own.
+		if value := l.query.Get(parameter); value != "" && !strings.ContainsAny(value, "@?") {
+			name += separator + parameter + "=" + strings.ReplaceAll(escapePath(value), "&", "%26")
 			separator = "&"
 		}
 	}
 	return name
+}
+
+func escapePath(path string) string {
+	return strings.ReplaceAll((&url.URL{Path: path}).EscapedPath(), "@", "%40")
 }
 
 // Redact returns a URL without its secrets, for people to read. Of a URL that

@@ -1,0 +1,106 @@
+//go:build unix
+
+package fleettest
+
+import (
+	"errors"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/snowflake/snowflake"
+	"github.com/snowflake/snowflake/internal/lease"
+	"github.com/snowflake/snowflake/internal/testserver"
+)
+
+// testOutage crashes the server for longer than one generator's window, and for
+// less than another's.
+func testOutage(t *testing.T, server *testserver.Server) {
+	url := server.StoreURL(server.Addr, "outage")
+	long := newLongWindowGenerator(t, url)
+	short := newGenerator(t, open(t, url), snowflake.WithWindow(window))
+	covered, exposed := startIssuing(t, long), startIssuing(t, short)
+	exposed.awaitMore(t)
+
+	server.Stop()
+	stopped, failures := time.Now(), long.Stats().RenewalFailures
+	eventually(t, "the short window has run out", func() bool {
+		return time.Since(stopped) > window+time.Second && exposed.failure() != nil
+	})
+	if _, err := short.Next(); !errors.Is(err, snowflake.ErrLeaseExpired) {
+		t.Errorf("past the window, got error %v, want ErrLeaseExpired", err)
+	}
+	if last := exposed.last(t).Time; last.After(stopped.Add(window + layout.Tick())) {
+		t.Errorf("an ID was stamped %v after the server stopped, with a window of %v", last.Sub(stopped), window)
+	}
+	eventually(t, "the long window has missed a renewal", func() bool { return long.Stats().RenewalFailures > failures })
+	covered.awaitMore(t)
+
+	server.Start()
+	restarted, s := time.Now(), open(t, url)
+	eventually(t, "issuing has resumed", func() bool { return exposed.last(t).Time.After(restarted) })
+	eventually(t, "the long window is renewed", func() bool { return record(t, s, long.Stats().Nodes[0]).Written.After(restarted) })
+	if err := covered.failure(); err != nil {
+		t.Errorf("inside its window, a generator failed with: %v", err)
+	}
+	if lost := long.Stats().RecordsLost + short.Stats().RecordsLost; lost > 0 {
+		t.Errorf("the crash lost %d records", lost)
+	}
+	wantUnique(t, covered, exposed)
+}
+
+// newLongWindowGenerator returns a generator with minutes of window left. To
+// spare it that much uptime, its clock is ahead for a renewal, before any ID.
+func newLongWindowGenerator(t *testing.T, url string) *snowflake.Generator {
+	const left = 4 * time.Minute
+	var ahead atomic.Int64
+	s := open(t, url)
+	g := newGenerator(t, s, snowflake.WithClock(func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }))
+	ahead.Store(int64(left))
+	eventually(t, "the window is long", func() bool { return g.Stats().WindowLeft > 0 })
+	ahead.Store(0)
+	return g
+}
+
+// testDroppedReplies loses the reply to a claim, a renewal and a release, each
+// after the server applied it. There is only one node, so losing it would show.
+func testDroppedReplies(t *testing.T, server *testserver.Server) {
+	proxy := testserver.NewProxy(t, server.Addr)
+	direct, relayed := open(t, server.StoreURL(server.Addr, "dropped")), open(t, server.StoreURL(proxy.Addr, "dropped"))
+	dropOnceApplied := func(applied func(lease.Record) bool) *atomic.Bool {
+		dropped := new(atomic.Bool)
+		proxy.Filter(func() bool {
+			if dropped.Load() {
+				return true
+			}
+			snapshot, err := lease.Read(t.Context(), direct)
+			return err != nil || !applied(snapshot.Records[0]) || dropped.Swap(true)
+		})
+		return dropped
+	}
+	oneNode := []snowflake.Option{snowflake.WithNodeRange(0, 0), snowflake.WithWindow(window)}
+
+	dropped := dropOnceApplied(func(r lease.Record) bool { return r.Token != "" })
+	g := newGenerator(t, relayed, oneNode...)
+	if !dropped.Load() {
+		t.Fatal("the claim's reply was not dropped")
+	}
+	first := startIssuing(t, g)
+	first.awaitMore(t)
+
+	before := record(t, direct, 0).Token
+	eventually(t, "a renewal's reply is dropped", dropOnceApplied(func(r lease.Record) bool { return r.Token != before }).Load)
+	afterDrop := time.Now().Add(window)
+	eventually(t, "IDs come from a later window", func() bool { return first.last(t).Time.After(afterDrop) })
+
+	dropped = dropOnceApplied(func(r lease.Record) bool { return r.Released })
+	_ = g.Close() // whether it learns of its success depends on the client
+	closed := time.Now()
+	eventually(t, "the release's reply is dropped", dropped.Load)
+	if !record(t, direct, 0).Free(timeline, closed.Add(window)) {
+		t.Error("the node is lost for longer than a window")
+	}
+	second := startIssuing(t, newGenerator(t, direct, oneNode...))
+	second.awaitMore(t)
+	wantUnique(t, first, second)
+}
