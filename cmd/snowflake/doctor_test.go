@@ -75,3 +75,21 @@ func TestDoctorFlagsChronyFiveSecondsOff(t *testing.T) {
 	h.expect("doctor --ntp "+server, 1, `FAIL +drift +this clock is [45][.\d]*s behind `+server+`.* over the --max-drift of 100ms`)
 	h.expect("doctor --max-drift 10s --ntp "+server, 0, `ok +drift `)
 }
+
+func TestDoctorAndNodesOnRedis(t *testing.T) {
+	slow(t)
+	h, durable := newHost(t), testserver.Redis(t)
+	store := " --store " + durable.URL
+	h.expect("new --layout discord"+store, 0)
+	h.expect("doctor --layout discord"+store, 0, `(ok|WARN) +store +redis://`, `ok +durability `, `ok +layout +discord `)
+	h.expect("nodes"+store, 0, ` +0 +0 +0 .* free \(released\)`, `1,024 of 1,024 nodes free, layout discord`)
+
+	forgetful := testserver.Redis(t, testserver.WithArgs("--appendfsync", "everysec"))
+	h.expect("doctor --store "+forgetful.URL, 1, `FAIL +durability .*appendfsync.*lossy=true`, `ok +nodes `)
+	h.expect("doctor --store "+forgetful.URL+"?lossy=true", 0, `WARN +durability +lossy mode`)
+	h.expect("new --store "+forgetful.URL, 1, `snowflake: .*appendfsync.*lossy=true`)
+
+	durable.Stop()
+	h.expect("doctor"+store, 1, `FAIL +store .*`+durable.Addr, `skip +nodes `, `ok +epoch `)
+	h.expect("nodes"+store, 1, `snowflake: .*`+durable.Addr)
+}

@@ -88,7 +88,7 @@ func checkDurability(ctx context.Context, s Subject) Check {
 	}
 	checker, ok := s.Store.Store.(store.DurabilityChecker)
 	if !ok {
-		return durabilityCheck.is(OK, "%s acknowledges a write only once it is on disk, unless the server was told not to", s.Store.Scheme)
+		return durabilityCheck.is(OK, "%s syncs every write by default; its settings cannot be read from here", s.Store.Scheme)
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
