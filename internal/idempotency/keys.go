@@ -1,0 +1,118 @@
+// Package idempotency remembers which IDs a keyed request got, so that a
+// repeat of it gets the same ones.
+//
+// Nothing is locked. Racing requests each issue IDs and try to store them; the
+// first write wins, and all answer with what it stored. The losers' IDs are
+// never seen, and IDs cost nothing.
+package idempotency
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// ErrMismatch reports that a key was first used with other parameters.
+var ErrMismatch = errors.New("the idempotency key was first used with other parameters")
+
+// Store keeps values for a time. Its methods are safe for concurrent use, also
+// from several processes where the store is shared.
+type Store interface {
+	// Get returns the value at key, or nil if it is absent or has expired.
+	Get(ctx context.Context, key Key) ([]byte, error)
+	// Add durably stores value for ttl, unless key has a value that has not
+	// expired. It returns whichever value key then has.
+	Add(ctx context.Context, key Key, value []byte, ttl time.Duration) ([]byte, error)
+	// Sweep removes what has expired.
+	Sweep(ctx context.Context) error
+	Close() error
+}
+
+// sweepBatch bounds one transaction of a sweep, which can hold up writers.
+const sweepBatch = 1000
+
+// Key is a caller's key as it is stored.
+type Key [sha256.Size]byte
+
+// NewKey keeps the keys of different ID spaces and callers apart. Its result
+// is a stored format.
+func NewKey(space, caller, key string) Key {
+	return sha256.Sum256(fmt.Appendf(nil, "%d:%s%d:%s%s", len(space), space, len(caller), caller, key))
+}
+
+// Parameters are what a repeat must have in common with the first request.
+type Parameters struct {
+	Kind     string `json:"kind"`
+	Encoding string `json:"encoding,omitempty"`
+	Count    int    `json:"count"`
+}
+
+func (p Parameters) String() string {
+	if p.Encoding == "" {
+		return fmt.Sprintf("kind=%s, count=%d", p.Kind, p.Count)
+	}
+	return fmt.Sprintf("kind=%s, encoding=%s, count=%d", p.Kind, p.Encoding, p.Count)
+}
+
+// format numbers the stored form of a reply. Replicas of two releases share a
+// store during an upgrade, so change it only if the old one would misread.
+const format = 1
+
+type reply struct {
+	Format int `json:"format"`
+	Parameters
+	IDs []string `json:"ids"`
+}
+
+// Keys answers keyed requests from a store.
+type Keys struct {
+	Store Store
+	// TTL is how long a key lasts after its first use.
+	TTL time.Duration
+}
+
+// Once returns the IDs stored at key, and calls issue only if there are none.
+// replayed reports that the IDs are another request's. An error of issue is
+// returned as it is, and leaves the key unused.
+func (k Keys) Once(ctx context.Context, key Key, p Parameters, issue func() ([]string, error)) (ids []string, replayed bool, err error) {
+	stored, err := k.Store.Get(ctx, key)
+	if err != nil {
+		return nil, false, fmt.Errorf("read the key: %w", err)
+	}
+	if stored == nil {
+		if ids, err = issue(); err != nil {
+			return nil, false, err
+		}
+		ours, err := json.Marshal(reply{format, p, ids})
+		if err != nil {
+			return nil, false, err
+		}
+		if stored, err = k.Store.Add(ctx, key, ours, k.TTL); err != nil {
+			return nil, false, fmt.Errorf("write the key: %w", err)
+		}
+		if string(stored) == string(ours) {
+			return ids, false, nil
+		}
+	}
+	ids, err = replay(stored, p)
+	return ids, err == nil, err
+}
+
+// replay never takes what it cannot read for an unused key: that would give
+// one request two answers.
+func replay(stored []byte, p Parameters) ([]string, error) {
+	var first reply
+	err := json.Unmarshal(stored, &first)
+	switch {
+	case first.Format > format:
+		return nil, fmt.Errorf("the key is stored in format %d, and this release reads %d; upgrade it", first.Format, format)
+	case err != nil || first.Format != format || len(first.IDs) != first.Count:
+		return nil, errors.New("the key's stored reply is damaged")
+	case first.Parameters != p:
+		return nil, fmt.Errorf("%w (%s); repeat those, or use a new key", ErrMismatch, first.Parameters)
+	}
+	return first.IDs, nil
+}

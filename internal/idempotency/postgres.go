@@ -1,0 +1,88 @@
+package idempotency
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// postgresStore times keys by the database's clock, on which all replicas agree.
+type postgresStore struct {
+	pool  *pgxpool.Pool
+	table string // quoted
+}
+
+// newPostgres keeps values in a table, which it creates if it must. The name
+// may have a schema. The store takes over the pool, and closes it.
+func newPostgres(ctx context.Context, pool *pgxpool.Pool, table string) (Store, error) {
+	s := &postgresStore{pool: pool, table: pgx.Identifier(strings.Split(table, ".")).Sanitize()}
+	if err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error { return s.create(ctx, tx) }); err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("create the table %s: %w", table, err)
+	}
+	return s, nil
+}
+
+// create needs no right to create tables if the table is there.
+func (s *postgresStore) create(ctx context.Context, tx pgx.Tx) error {
+	var exists bool
+	if err := tx.QueryRow(ctx, `SELECT to_regclass($1) IS NOT NULL`, s.table).Scan(&exists); err != nil || exists {
+		return err
+	}
+	// Replicas start together, and IF NOT EXISTS alone fails in that race.
+	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext($1))`, s.table); err != nil {
+		return err
+	}
+	// The constraint is for its index, which Sweep uses.
+	_, err := tx.Exec(ctx, `CREATE TABLE IF NOT EXISTS `+s.table+` (
+		key bytea PRIMARY KEY, value bytea NOT NULL, expires timestamptz NOT NULL, UNIQUE (expires, key))`)
+	return err
+}
+
+func (s *postgresStore) Get(ctx context.Context, key Key) (value []byte, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT value FROM `+s.table+` WHERE key = $1 AND expires > now()`, key[:]).Scan(&value)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	}
+	return value, err
+}
+
+func (s *postgresStore) Add(ctx context.Context, key Key, value []byte, ttl time.Duration) (stored []byte, err error) {
+	// A batch is one round trip. A row that is there is written back as it
+	// was, because only an update waits for a racing insert and returns it.
+	var batch pgx.Batch
+	batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
+	batch.Queue(`SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') IN ('off', 'local')`)
+	batch.Queue(`INSERT INTO `+s.table+` AS k (key, value, expires) VALUES ($1, $2, now() + $3::bigint * interval '1 millisecond')
+		ON CONFLICT (key) DO UPDATE SET
+			value   = CASE WHEN k.expires > now() THEN k.value   ELSE excluded.value   END,
+			expires = CASE WHEN k.expires > now() THEN k.expires ELSE excluded.expires END
+		RETURNING value`, key[:], value, ttl.Milliseconds()).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&stored) })
+	batch.Queue(`COMMIT`)
+	if err := s.pool.SendBatch(ctx, &batch).Close(); err != nil {
+		return nil, err
+	}
+	return stored, nil
+}
+
+// Sweep skips locked rows, so that the replicas' sweeps do not wait for each other.
+func (s *postgresStore) Sweep(ctx context.Context) error {
+	for {
+		result, err := s.pool.Exec(ctx, `DELETE FROM `+s.table+` WHERE key IN (
+			SELECT key FROM `+s.table+` WHERE expires <= now() LIMIT $1 FOR UPDATE SKIP LOCKED)`, sweepBatch)
+		if err != nil || result.RowsAffected() < sweepBatch {
+			return err
+		}
+	}
+}
+
+func (s *postgresStore) Close() error {
+	s.pool.Close()
+	return nil
+}

@@ -1,0 +1,200 @@
+package idempotency
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"go.etcd.io/bbolt"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/snowflake/snowflake/internal/storeurl"
+	"github.com/snowflake/snowflake/internal/testserver"
+	"github.com/snowflake/snowflake/store"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func openShared(t *testing.T, url string) (Store, error) {
+	opened := must(storeurl.Open(t.Context(), url))
+	defer func() { _ = opened.Close() }()
+	s, err := OpenShared(t.Context(), url, opened)
+	if err == nil {
+		t.Cleanup(func() { _ = s.Close() })
+	}
+	return s, err
+}
+
+// subject is a store under test.
+type subject struct {
+	// replicas are the stores through which one set of keys is reached.
+	replicas []Store
+	// size counts the keys that take up room, expired or not.
+	size func() int
+	// crash returns the store as it is found after a crash.
+	crash func() Store
+}
+
+func TestFile(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "new", "keys.db")
+	s := openTestFile(t, path, time.Now)
+	conform(t, subject{
+		replicas: []Store{s},
+		size: func() (n int) {
+			_ = s.(*fileStore).db.View(func(tx *bbolt.Tx) error {
+				n = max(tx.Bucket(valuesBucket).Stats().KeyN, tx.Bucket(deadlinesBucket).Stats().KeyN)
+				return nil
+			})
+			return n
+		},
+		crash: func() Store {
+			_ = s.Close()
+			return openTestFile(t, path, time.Now)
+		},
+	})
+}
+
+func TestPostgres(t *testing.T) {
+	t.Parallel()
+	server := testserver.Postgres(t, testserver.WithArgs("-c", "synchronous_commit=off", "-c", "default_transaction_isolation=serializable"))
+	s := sharedSubject(t, server)
+	s.size = func() (n int) {
+		if err := s.replicas[0].(*postgresStore).pool.QueryRow(t.Context(), "SELECT count(*) FROM ours_idempotency").Scan(&n); err != nil {
+			t.Fatal(err)
+		}
+		return n
+	}
+	conform(t, s)
+}
+
+func TestRedis(t *testing.T) {
+	t.Parallel()
+	s := sharedSubject(t, testserver.Redis(t))
+	s.size = func() int {
+		return len(must(s.replicas[0].(*redisStore).client.Keys(t.Context(), "ours:idempotency:*").Result()))
+	}
+	conform(t, s)
+}
+
+func sharedSubject(t *testing.T, server *testserver.Server) subject {
+	url := server.StoreURL(server.Addr, "ours")
+	s := subject{replicas: make([]Store, 4)}
+	var starts errgroup.Group
+	for i := range s.replicas { // at once, as a fleet starts
+		starts.Go(func() (err error) { s.replicas[i], err = openShared(t, url); return err })
+	}
+	if err := starts.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	// Another fleet's value at this key must stay unseen.
+	must(must(openShared(t, server.URL)).Add(t.Context(), named("kept"), []byte("theirs"), time.Hour))
+	s.crash = func() Store {
+		server.Stop()
+		server.Start()
+		return must(openShared(t, url))
+	}
+	return s
+}
+
+func named(name string) Key { return NewKey("", "", name) }
+
+// conform is the test that every store passes.
+func conform(t *testing.T, subject subject) {
+	s, ctx := subject.replicas[0], t.Context()
+	expect := func(what string, got []byte, want string) {
+		t.Helper()
+		if string(got) != want || (got == nil) != (want == "") {
+			t.Fatalf("%s: got %.40q, want %.40q", what, got, want)
+		}
+	}
+	large := strings.Repeat("\x00\xff", 20_000)
+	expect("an absent key", must(s.Get(ctx, named("kept"))), "")
+	expect("a first Add", must(s.Add(ctx, named("kept"), []byte(large), time.Hour)), large)
+	expect("a second Add", must(s.Add(ctx, named("kept"), []byte("other"), time.Millisecond)), large)
+
+	const races = 10
+	for race := range races {
+		key, winners := named(fmt.Sprint("race", race)), make([][]byte, 12)
+		var all sync.WaitGroup
+		for i := range winners {
+			all.Go(func() {
+				winners[i] = must(subject.replicas[i%len(subject.replicas)].Add(ctx, key, fmt.Append(nil, i), time.Hour))
+			})
+		}
+		all.Wait()
+		for _, winner := range winners {
+			expect("a race", must(s.Get(ctx, key)), string(winner))
+		}
+	}
+
+	// More keys expire than one step of a sweep removes.
+	var adds errgroup.Group
+	adds.SetLimit(200)
+	for i := range sweepBatch + 10 {
+		adds.Go(func() error {
+			_, err := s.Add(ctx, named(fmt.Sprint(i)), []byte("brief"), 50*time.Millisecond)
+			return err
+		})
+	}
+	if err := adds.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	time.Sleep(60 * time.Millisecond)
+	expect("an expired key", must(s.Get(ctx, named("0"))), "")
+	expect("an expired key, used anew", must(s.Add(ctx, named("1"), []byte("anew"), time.Hour)), "anew")
+	if err := s.Sweep(ctx); err != nil {
+		t.Fatal(err)
+	}
+	if n := subject.size(); n != races+2 {
+		t.Errorf("%d keys are left after a sweep, want %d", n, races+2)
+	}
+
+	must(s.Add(ctx, named("last"), []byte("last"), time.Hour))
+	s = subject.crash()
+	for name, want := range map[string]string{"kept": large, "1": "anew", "last": "last"} {
+		expect("after a sweep and a crash, "+name, must(s.Get(ctx, named(name))), want)
+	}
+}
+
+func TestRedisThatCanForget(t *testing.T) {
+	t.Parallel()
+	for want, args := range map[string][]string{
+		"appendfsync":  {"--appendfsync", "everysec"},
+		"volatile-lru": {"--maxmemory", "100mb", "--maxmemory-policy", "volatile-lru"},
+	} {
+		server := testserver.Redis(t, testserver.WithArgs(args...))
+		url := server.StoreURL(server.Addr, "ours")
+		if _, err := openShared(t, url); !errors.Is(err, store.ErrLossy) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%v: got %v", args, err)
+		}
+		if _, err := openShared(t, url+"&lossy=true"); err != nil {
+			t.Errorf("%v with lossy=true: %v", args, err)
+		}
+	}
+}
+
+// A file that one release wrote must be read by the next.
+func TestFileFormat(t *testing.T) {
+	s := openTestFile(t, filepath.Join(t.TempDir(), "keys.db"), func() time.Time { return time.UnixMilli(0x010203040500) })
+	key := named("k")
+	must(s.Add(t.Context(), key, []byte("value"), 6*time.Millisecond))
+	const deadline = "\x00\x00\x01\x02\x03\x04\x05\x06"
+	_ = s.(*fileStore).db.View(func(tx *bbolt.Tx) error {
+		entry, _ := tx.Bucket([]byte("deadlines")).Cursor().First()
+		if value := tx.Bucket([]byte("values")).Get(key[:]); string(value) != deadline+"value" || !bytes.Equal(entry, append([]byte(deadline), key[:]...)) {
+			t.Errorf("the file holds %q and %q", value, entry)
+		}
+		return nil
+	})
+}
