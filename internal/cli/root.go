@@ -14,7 +14,7 @@ var commands = []struct {
 	{"Make IDs:", []func(*app) *cobra.Command{
 		newNewCommand,
 
-		// newServeCommand,
+		newServeCommand,
 
 		newBackfillCommand,
 	}},

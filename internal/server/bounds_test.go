@@ -1,0 +1,103 @@
+package server_test
+
+import (
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	snowflakev1 "github.com/snowflake/snowflake/api/snowflake/v1"
+)
+
+func TestRESPClosesOnBadBytes(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	for send, want := range map[string]string{
+		"*1\r\n$-2\r\n\r\n":                   "no Redis command",
+		"*1\r\n$9223372036854775807\r\nx\r\n": "Protocol error",
+		"*-1\r\n":                             "no Redis command",
+		"*1\r\n:1\r\n":                        "no Redis command",
+		"$4 PING\r\n":                         "no Redis command",
+		"GET \"a\n":                           "no Redis command",
+		"*2\r\n$3\r\nGET\r\n$70000\r\n":       "at most 65536 bytes",
+		"*1002\r\n":                           "1000 arguments",
+		strings.Repeat(" ", 1024):             "at most 1024 bytes",
+		"POST / HTTP/1.1\r\n\r\nINCR a\r\n":   "not HTTP",
+	} {
+		got := readToEnd(t, dial(t, f.resp, "PING\r\n"+send))
+		if !strings.HasPrefix(got, "+PONG\r\n-ERR") || !strings.Contains(got, want) || strings.Count(got, "\n") != 2 {
+			t.Errorf("%.40q: got %q", send, got)
+		}
+	}
+	// The server closes with bytes unread, so its reply may be lost.
+	readToEnd(t, dial(t, f.resp, "*1000\r\n"+strings.Repeat("$100\r\n"+strings.Repeat("k", 100)+"\r\n", 999)))
+	expectContains(t, f.converse("INCR a\n"), ":ID|")
+}
+
+func TestNoiseHarmsNoPort(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	random := rand.NewChaCha8([32]byte{})
+	for _, start := range []string{"", " \r\n", "*", "\x16\x03\x01", "GET /v1/id HTTP/1.1\r\n", "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"} {
+		for size := range 10 {
+			noise := make([]byte, size*size*size)
+			must(random.Read(noise))
+			for _, address := range []string{f.address, f.resp} {
+				conn := dial(t, address, start+string(noise))
+				_ = conn.(*net.TCPConn).CloseWrite()
+				readToEnd(t, conn)
+			}
+		}
+	}
+	f.expect(http.StatusOK, "", "GET /v1/id")
+	expectContains(t, f.converse("INCR a\n"), ":ID|")
+}
+
+func TestIdleAndSlowConnectionsAreClosed(t *testing.T) {
+	t.Parallel()
+	f := start(t, func(s *setup) { s.IdleTimeout = 300 * time.Millisecond })
+	for _, conn := range []net.Conn{
+		dial(t, f.address, ""), dial(t, f.address, "GET /v1/id HTTP/1.1\r\n"), dial(t, f.address, "GET /v1/id HTTP/1.1\r\nHost: x\r\n\r\n"),
+		dial(t, f.address, "POST /v1/id HTTP/1.1\r\nHost: x\r\nContent-Length: 2\r\n\r\n"),
+		dial(t, f.resp, ""), dial(t, f.resp, "PING\r\n"), dial(t, f.resp, "*2\r\n"),
+	} {
+		readToEnd(t, conn)
+	}
+	trickle := dial(t, f.resp, "*1\r\n$60000\r\n")
+	eventually(t, "a command that trickles in is cut off", func() bool { return second(io.WriteString(trickle, "x")) != nil })
+}
+
+func TestUnreadStreamIsClosed(t *testing.T) {
+	t.Parallel()
+	f := start(t, func(s *setup) { s.IdleTimeout = 2 * time.Second })
+	stream := must(f.grpc().StreamIDs(t.Context(), &snowflakev1.StreamIDsRequest{}))
+	eventually(t, "the stream ends", func() bool {
+		return f.metric(`snowflake_request_duration_seconds_count{protocol="grpc",route="StreamIDs"}`) == 1
+	})
+	if _, err := receiveAll(stream, nil); err == nil {
+		t.Error("the stream ended as if it were whole")
+	}
+}
+
+func TestConnectionLimit(t *testing.T) {
+	t.Parallel()
+	f := start(t, func(s *setup) { s.MaxConnections = 2 })
+	f.expect(http.StatusOK, "", "GET /healthz") // and keeps its connection
+	dial(t, f.address, "")
+	first := dial(t, f.resp, "")
+	dial(t, f.resp, "")
+	for listener, address := range map[string]string{"http": f.address, "resp": f.resp} {
+		if got := readToEnd(t, dial(t, address, "PING\r\n\r\n")); got != "" {
+			t.Errorf("%s: a third connection got %q", listener, got)
+		}
+		label := `{listener="` + listener + `"}`
+		if open, refused := f.metric("snowflake_connections"+label), f.metric("snowflake_connections_refused_total"+label); open != 2 || refused != 1 {
+			t.Errorf("%s: %v open, %v refused", listener, open, refused)
+		}
+	}
+	_ = first.Close()
+	eventually(t, "there is room again", func() bool { return f.converse("PING\n") == "+PONG|" })
+}

@@ -1,0 +1,104 @@
+// Package grpcapi serves the gRPC API, with reflection and the health service.
+package grpcapi
+
+import (
+	"context"
+	"math"
+	"net/http"
+	"time"
+
+	"connectrpc.com/connect"
+	"connectrpc.com/grpchealth"
+	"connectrpc.com/grpcreflect"
+
+	"github.com/snowflake/snowflake/api/snowflake/v1/snowflakev1connect"
+	"github.com/snowflake/snowflake/internal/server/access"
+	"github.com/snowflake/snowflake/internal/server/metrics"
+	"github.com/snowflake/snowflake/internal/server/service"
+)
+
+const (
+	maxMessageBytes = 16 << 10
+	maxBodyBytes    = 256 << 10 // a reflection stream holds many messages
+)
+
+// Config holds what the procedures need.
+type Config struct {
+	Service *service.Service
+	Guard   *access.Guard
+	Metrics *metrics.Metrics
+	// IdleTimeout ends a stream of IDs that its caller does not read.
+	IdleTimeout time.Duration
+}
+
+// procedure is a gRPC method with what is done around it.
+type procedure struct {
+	handler http.Handler
+	guard   *access.Guard  // nil if anyone may call
+	metrics *metrics.Route // nil if calls are not counted
+	// stop is set for a stream, and ends it.
+	stop context.Context
+}
+
+// Procedures returns the handler of each method, by path. Streams end with stop.
+func Procedures(stop context.Context, c Config) map[string]http.Handler {
+	options := connect.WithHandlerOptions(
+		connect.WithReadMaxBytes(maxMessageBytes),
+		connect.WithCompressMinBytes(math.MaxInt32), // gzip takes far longer than issuing
+	)
+	reflector := grpcreflect.NewStaticReflector(snowflakev1connect.IDServiceName, grpchealth.HealthV1ServiceName)
+	idsPath, ids := snowflakev1connect.NewIDServiceHandler(idService{c.Service, c.IdleTimeout}, options)
+	healthPath, health := grpchealth.NewHandler(checker{c.Service}, options)
+	reflectionPath, reflection := grpcreflect.NewHandlerV1(reflector, options)
+	alphaPath, alpha := grpcreflect.NewHandlerV1Alpha(reflector, options)
+
+	counted := func(method string, stop context.Context) procedure {
+		return procedure{handler: ids, guard: c.Guard, metrics: c.Metrics.Route("grpc", method), stop: stop}
+	}
+	return map[string]http.Handler{
+		idsPath + "NextID":    counted("NextID", nil),
+		idsPath + "NextIDs":   counted("NextIDs", nil),
+		idsPath + "StreamIDs": counted("StreamIDs", stop),
+		idsPath + "Inspect":   counted("Inspect", nil),
+
+		healthPath + "Check": procedure{handler: health},
+		healthPath + "Watch": procedure{handler: health, stop: stop},
+
+		// Like /openapi.json, reflection tells only what this repository does.
+		// grpcurl needs it even for a health check.
+		reflectionPath + "ServerReflectionInfo": procedure{handler: reflection, stop: stop},
+		alphaPath + "ServerReflectionInfo":      procedure{handler: alpha, stop: stop},
+	}
+}
+
+var (
+	errorWriter = connect.NewErrorWriter()
+	// unread is the outcome of a call that never reached its method.
+	unread = service.BadRequest.Problem("the request cannot be read")
+)
+
+func (p procedure) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	c := &call{header: r.Header, replyHeader: w.Header(), problem: unread}
+	if p.metrics != nil {
+		began := metrics.Now()
+		defer func() { p.metrics.Record(1, began, c.problem) }()
+	}
+	if p.guard != nil {
+		var err error
+		if c.caller, err = p.guard.AdmitRequest(r); err != nil {
+			_ = errorWriter.Write(w, r, c.end(service.Unauthenticated.Problem("%v", err)))
+			return
+		}
+	}
+	ctx := context.WithValue(r.Context(), callKey{}, c)
+	if p.stop != nil {
+		ctx, c.stream = newStream(ctx, p.stop, w)
+		defer c.stream.close()
+	}
+	r = r.WithContext(ctx)
+	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
+	p.handler.ServeHTTP(w, r)
+	if c.batch != nil {
+		c.batch.Release()
+	}
+}

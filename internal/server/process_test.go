@@ -1,0 +1,168 @@
+package server_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/snowflake/snowflake/internal/testserver"
+)
+
+// process is a running `snowflake serve`.
+type process struct {
+	*client
+	cmd  *exec.Cmd
+	wait func() error
+}
+
+// serve starts the real command, on free ports unless args say otherwise, with
+// its default store under state.
+func serve(t testing.TB, state string, args ...string) *process {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("starts processes")
+	}
+	cmd := exec.Command(testserver.Command(t), append([]string{
+		"serve", "--listen", "127.0.0.1:0", "--resp-listen", "127.0.0.1:0", "--log-format", "json"}, args...)...)
+	cmd.Env = []string{"XDG_STATE_HOME=" + state}
+	return launch(t, cmd)
+}
+
+// launch runs a server until the test ends, and waits until it logs its addresses.
+func launch(t testing.TB, cmd *exec.Cmd) *process {
+	t.Helper()
+	log := new(syncBuffer)
+	cmd.Stderr = log
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	p := &process{cmd: cmd, wait: sync.OnceValue(cmd.Wait)}
+	t.Cleanup(p.kill)
+	eventually(t, "the server listens", func() bool {
+		for line := range strings.Lines(log.String()) {
+			var entry map[string]any
+			if err := json.Unmarshal([]byte(line), &entry); err != nil && strings.HasSuffix(line, "\n") {
+				t.Fatalf("the log is not JSON:\n%s", log)
+			}
+			if entry["msg"] == "listening" {
+				resp, _ := entry["resp_listen"].(string)
+				p.client = newClient(t, entry["listen"].(string), resp, log)
+			}
+		}
+		return p.client != nil
+	})
+	return p
+}
+
+func (p *process) kill() {
+	_ = p.cmd.Process.Kill()
+	_ = p.wait()
+}
+
+func loopbackAddress(t testing.TB) string { return fmt.Sprint("127.0.0.1:", testserver.FreePort(t)) }
+
+func TestSIGTERM(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("there are no signals to send")
+	}
+	state := t.TempDir()
+	p := serve(t, state, "--drain-delay", "3s")
+	if err := p.cmd.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "readiness fails", func() bool { return p.do("GET /readyz").Code == "stopping" })
+	last := p.expect(http.StatusOK, "", "GET /v1/id").ID
+	if err := p.wait(); err != nil {
+		t.Errorf("%v:\n%s", err, p.log)
+	}
+	nodes := exec.Command(testserver.Command(t), "nodes", "--output", "json")
+	nodes.Env = p.cmd.Env
+	expectContains(t, string(must(nodes.Output())), `"released":true`)
+
+	next := serve(t, state)
+	if id := next.do("GET /v1/id").ID; id <= last {
+		t.Errorf("after %s came %s", last, id)
+	}
+	for _, start := range []*process{p, next} {
+		expectContains(t, start.log.String(), "IDs are unique among the processes that share the folder")
+	}
+}
+
+func TestKeysSurviveSIGKILL(t *testing.T) {
+	t.Parallel()
+	state, address := t.TempDir(), loopbackAddress(t)
+	p, neighbour := serve(t, state, "--listen", address), serve(t, state)
+	ids := race(t, "k", p.client)
+	if slices.Equal(ids, race(t, "k", neighbour.client)) {
+		t.Error("two listen addresses share their keys")
+	}
+	p.kill()
+	if again := serve(t, state, "--listen", address).do("POST /v1/ids?count=3", keyHeader, "k").IDs; !slices.Equal(again, ids) {
+		t.Errorf("got %v, then %v", ids, again)
+	}
+}
+
+func TestKeysExpire(t *testing.T) {
+	t.Parallel()
+	p := serve(t, t.TempDir(), "--idempotency-ttl", "1s")
+	first := p.do("POST /v1/id", keyHeader, "k").ID
+	eventually(t, "the key gets a new ID", func() bool { return p.do("POST /v1/id", keyHeader, "k").ID > first })
+}
+
+func TestReplicasShareKeys(t *testing.T) {
+	t.Parallel()
+	for name, stores := range map[string]func(*testing.T) []string{
+		"postgres": func(t *testing.T) []string { return []string{"--store", testserver.Postgres(t).URL} },
+		"redis":    func(t *testing.T) []string { return []string{"--store", testserver.Redis(t).URL} },
+		"etcd and redis": func(t *testing.T) []string {
+			return []string{"--store", testserver.Etcd(t).URL, "--idempotency-store", testserver.Redis(t).URL}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			args := stores(t)
+			a, b := serve(t, t.TempDir(), args...), serve(t, t.TempDir(), args...)
+			ids := race(t, "k", a.client, b.client)
+			a.kill()
+			b.kill()
+			c := serve(t, t.TempDir(), args...)
+			if again := c.do("POST /v1/ids?count=3", keyHeader, "k").IDs; !slices.Equal(again, ids) {
+				t.Errorf("got %v, then %v", ids, again)
+			}
+			c.expect(http.StatusUnprocessableEntity, "key_mismatch", "POST /v1/id", keyHeader, "k")
+		})
+	}
+}
+
+func TestKeysAreRefusedWithoutAStore(t *testing.T) {
+	t.Parallel()
+	evicting := testserver.Redis(t, testserver.WithArgs("--maxmemory", "100mb", "--maxmemory-policy", "volatile-lru"))
+	for _, args := range [][]string{{"--store", testserver.Etcd(t).URL}, {"--store", evicting.URL}, {"--idempotency-store", "none"}} {
+		p := serve(t, t.TempDir(), args...)
+		expectContains(t, p.expect(http.StatusNotImplemented, "no_key_store", "POST /v1/id", keyHeader, "k").Detail, "--idempotency-store")
+		p.expect(http.StatusOK, "", "POST /v1/id")
+	}
+}
+
+func TestFlagsReachTheServer(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	p := serve(t, dir, "--layout", "discord", "--node", "8", "--pool", "2", "--reserve", "1", "--rate-limit", "5",
+		"--token-file", writeTokens(t, filepath.Join(dir, "tokens"), "secret"), "--ntp", loopbackAddress(t),
+		"--idempotency-store", "file:///"+strings.TrimPrefix(filepath.ToSlash(dir), "/")+"/keys")
+	p.expect(http.StatusUnauthorized, "unauthenticated", "GET /v1/id")
+	p.expect(http.StatusTooManyRequests, "rate_limited", "GET /v1/ids?count=6", "Authorization", "Bearer secret")
+	expectContains(t, p.do("GET /v1/status", "Authorization", "Bearer secret").body, `"layout":"discord","nodes":[8,10],"reserve":1`)
+	eventually(t, "the silent NTP server is logged", func() bool { return strings.Contains(p.log.String(), "NTP server gave no time") })
+	must(os.Stat(filepath.Join(dir, "keys", "idempotency-"+strings.Replace(p.address, ":", "-", 1)+".db")))
+}
