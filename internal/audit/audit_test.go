@@ -130,10 +130,10 @@ func TestReportAgreesWithTheObviousWay(t *testing.T) {
 		layout string
 		size   int
 	}{
-		{"twitter", 2*blockSize + 1}, {"twitter", 1}, {"discord", blockSize}, {"sonyflake", blockSize + 900},
+		{"twitter", 2*blockSize + 1}, {"twitter", blockSize + 1}, {"twitter", 1}, {"discord", 5000}, {"sonyflake", blockSize},
 		{"mastodon", 5000}, {"jssafe", 5000}, {"threads", 3 * blockSize}, {"time=31,node=31,sequence=2,epoch=0,tick=1s", 5000},
 	} {
-		if testing.Short() && c.size > 2*blockSize {
+		if testing.Short() && c.size > blockSize+1 {
 			continue
 		}
 		layout, err := snowflake.ParseLayout(c.layout)

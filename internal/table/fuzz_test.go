@@ -28,8 +28,8 @@ func FuzzReader(f *testing.F) {
 			}
 		}
 		asCSV := read(bytes.NewReader(data), Options{Column: column}, CSV)
-		if asCSV.written == "" || asCSV.rows != asJSON.rows {
-			return // refused, or sampled differently because the machine paused
+		if asCSV.written == "" {
+			return // refused
 		}
 		parser := csv.NewReader(strings.NewReader(asCSV.written))
 		parser.FieldsPerRecord = -1

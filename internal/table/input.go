@@ -25,7 +25,7 @@ type input struct {
 // openInput reads src in a goroutine, so that ctx can end a wait for a pipe,
 // and so that unpacking runs beside parsing.
 func openInput(ctx context.Context, src io.Reader, opts Options) (*input, error) {
-	mayPause := !isRegular(src)
+	mayPause := opts.Idle != nil && !isRegular(src)
 	if opts.Progress != nil {
 		src = io.TeeReader(src, opts.Progress)
 	}

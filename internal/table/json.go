@@ -73,16 +73,37 @@ func (d *jsonDecoder) next(row *Row) error {
 		return err
 	}
 	row.Line = item.number
-	switch {
-	case !json.Valid([]byte(item.text)):
+	switch value, ok := mend(item.text); {
+	case !ok:
 		row.cells = append(row.cells, cell{text: item.text, kind: stringCell})
 		row.Err = fmt.Errorf("this is not valid JSON: %w", json.Unmarshal([]byte(item.text), new(json.RawMessage)))
-	case item.text[0] == '{':
-		row.cells = appendMembers(row.cells, item.text)
+	case value[0] == '{':
+		row.cells = appendMembers(row.cells, value)
 	default:
-		row.cells = append(row.cells, jsonCell(item.text))
+		row.cells = append(row.cells, jsonCell(value))
 	}
 	return nil
+}
+
+// jsonSlips matches Python's NaN and Infinity and a comma before a closing
+// bracket. It matches strings only to pass over them.
+var jsonSlips = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity|,\s*[}\]]`)
+
+// mend returns text as valid JSON, if it is that but for slips.
+func mend(text string) (value string, ok bool) {
+	if json.Valid([]byte(text)) {
+		return text, true
+	}
+	text = jsonSlips.ReplaceAllStringFunc(text, func(slip string) string {
+		switch slip[0] {
+		case '"':
+			return slip
+		case ',':
+			return slip[1:]
+		}
+		return `"` + slip + `"`
+	})
+	return text, json.Valid([]byte(text))
 }
 
 func (d *jsonDecoder) nextItem() (line, error) {

@@ -25,7 +25,8 @@ type Options struct {
 	Multiline bool
 	// Warn, if set, is told of doubts that spoil no row.
 	Warn func(message string)
-	// Idle, if set, is called before each wait for input: the moment to flush output.
+	// Idle, if set, is called before each wait for input: the moment to flush
+	// output. It also makes a pipe that pauses be judged by the rows so far.
 	Idle func()
 	// Progress, if set, gets a copy of each byte read, from another goroutine.
 	Progress io.Writer
@@ -99,8 +100,7 @@ type Reader struct {
 }
 
 // NewReader finds the format, the header and the column of src, which messages
-// call name. It waits for no more input than it needs to answer the first row.
-// Close does not close src.
+// call name. Close does not close src.
 func NewReader(ctx context.Context, name string, src io.Reader, opts Options) (*Reader, error) {
 	if opts.Warn == nil {
 		opts.Warn = func(string) {}
@@ -249,8 +249,8 @@ func (r *Reader) HasKey(key string) bool {
 // the rows back would lose. It is empty if there is nothing.
 func (r *Reader) Omits() string {
 	switch {
-	case r.input.workbook != nil && r.input.workbook.SheetCount > 1:
-		return "other sheets"
+	case r.input.workbook != nil:
+		return "formulas, formatting and other sheets"
 	case r.skip > 1:
 		return "lines above the header"
 	}

@@ -20,7 +20,7 @@ import (
 	"github.com/snowflake/snowflake"
 )
 
-// ids turns the letters A, B and C of a test file into IDs above 2^53.
+// ids turns the marks <A>, <B> and <C> of a test file into IDs above 2^53.
 var ids = strings.NewReplacer("<A>", "555780371086704681", "<B>", "555780371086704683", "<C>", "1294030472427835393")
 
 var testSubject = IDs(regexp.MustCompile(`^\d{15,}$|^\d\.\d+E\+\d+$`).MatchString)
@@ -157,13 +157,11 @@ func TestRows(t *testing.T) {
 		{"nested key", `{"id":<A>,"user":{"n":"}","ID":<B>}}`, "user.id", "1=<B>", ""},
 	} {
 		for _, src := range []io.Reader{strings.NewReader(ids.Replace(c.text)), iotest.OneByteReader(strings.NewReader(ids.Replace(c.text)))} {
-			synctest.Test(t, func(t *testing.T) { // where a busy machine is no pause in the input
-				got := read(src, Options{Column: c.column}, CSV)
-				if got.err != nil || got.rows != ids.Replace(c.rows) ||
-					!strings.Contains(got.messages, c.message) || (c.message == "") != (got.messages == "") {
-					t.Errorf("%s: got %+v\nwant rows %s and message %q", c.name, got, c.rows, c.message)
-				}
-			})
+			got := read(src, Options{Column: c.column}, CSV)
+			if got.err != nil || got.rows != ids.Replace(c.rows) ||
+				!strings.Contains(got.messages, c.message) || (c.message == "") != (got.messages == "") {
+				t.Errorf("%s: got %+v\nwant rows %s and message %q", c.name, got, c.rows, c.message)
+			}
 		}
 	}
 }

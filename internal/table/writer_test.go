@@ -27,6 +27,7 @@ func TestWriteBack(t *testing.T) {
 		{"keys that vary", "{\"id\":<A>,\"a\":null}\n{\"b\":[1, 2],\"id\":<B>}\nnope\n", CSV, "id,a,b,x\n<A>,,,y\n<B>,,\"[1,2]\",y\nnope,,,y\n"},
 		{"late key", late + `{"id":<B>,"a":1}`, CSV, "id,x\n" + strings.Repeat("<A>,y\n", sampleRows) + `<B>,y,"{""a"":1}"` + "\n"},
 		{"JSON kept", "[{\"id\":<A>,\"a\":{\n\"b\": 1.10},\"c\":null}]", JSON, `{"id":<A>,"a":{"b":1.10},"c":null,"x":"y"}` + "\n"},
+		{"JSON mended", `{"id":<A>,"a":NaN,"b":[-Infinity,],"c":"NaN,}",}`, JSON, `{"id":<A>,"a":"NaN","b":["-Infinity"],"c":"NaN,}","x":"y"}` + "\n"},
 		{"JSON array", "<A>\n<B>\n", Format{kind: jsonKind, array: true}, "[\n{\"id\":\"<A>\",\"x\":\"y\"},\n{\"id\":\"<B>\",\"x\":\"y\"}\n]\n"},
 		{"CSV as JSON", "id,a,a\n<A>,caf\xe9,\"\t\\\",z\n<B>\n", JSON,
 			`{"id":"<A>","a":"café","a_3":"\u0009\\","x":"y","column5":"z"}` + "\n" + `{"id":"<B>","a":"","a_3":"","x":"y"}` + "\n"},
