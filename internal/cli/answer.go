@@ -4,9 +4,11 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -133,6 +135,7 @@ func (a *answering) answerRows(ctx context.Context, dst *destination) error {
 	var first []string
 	if more {
 		first = append(first, rows.Row().Value)
+		a.doubtHeader(rows)
 	}
 	if p, err = a.printer(dst, rows.Reader, first); err != nil {
 		return err
@@ -144,6 +147,9 @@ func (a *answering) answerRows(ctx context.Context, dst *destination) error {
 	rows.Close()
 	if err = cmp.Or(err, p.Close(), rows.Err()); err != nil {
 		return err
+	}
+	if len(first) == 0 && a.path != "" {
+		a.app.notef("%s has no rows", rows.Origin().Name)
 	}
 	if warning := a.rounding.Warning(); warning != "" {
 		a.app.notef("%s: %s", a.firstRounded, warning)
@@ -168,6 +174,15 @@ func (a *answering) open(ctx context.Context, dst *destination) (*rowFile, error
 		return nil, err
 	}
 	return rows, nil
+}
+
+// doubtHeader warns of a first row such as "code", which may be a header, and
+// is also a number in most encodings.
+func (a *answering) doubtHeader(rows *rowFile) {
+	text := rows.Row().Value
+	if _, err := a.read(text); err == nil && !a.fits(text) && !strings.ContainsAny(text, "0123456789") {
+		a.files.warn(fmt.Sprintf("%s: %q is read as an ID; if it is the header, add --column %[2]s", rows.Origin().At(rows.Row().Line), text))
+	}
 }
 
 func (a *answering) answerRow(p printer, rows *rowFile) error {

@@ -59,7 +59,7 @@ func parseUnix(text string) (t time.Time, ok bool, err error) {
 	switch n := len(whole); {
 	case n == 5:
 		return t, true, errors.New("looks like a spreadsheet's count of days; format the column as dates and export it again")
-	case n > 0 && n < secondDigits:
+	case n < secondDigits && text != "0":
 		return t, true, errors.New("is too small for a Unix time; write a date such as 2021-03-04")
 	case n > nanosecondDigits+1:
 		return t, true, errors.New("is too large for a Unix time; write a date such as 2021-03-04")

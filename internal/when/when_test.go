@@ -70,6 +70,7 @@ func TestCells(t *testing.T) {
 		"-1615735800":             "is not a time",
 		"2021-03-14 15":           "is not a time",
 		"2021-03-14 x":            "is not a time",
+		"0000":                    "too small",
 		"2021":                    "too small",
 		"44269.645":               "count of days",
 		"1.61574E+12":             "lost digits",
