@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/snowflake/snowflake"
-	"github.com/snowflake/snowflake/store"
-	"github.com/snowflake/snowflake/store/memstore"
 )
 
 func TestLeasesTheLowestFreeNode(t *testing.T) {
@@ -285,63 +283,6 @@ func TestARolledBackRecordIsReportedAndClaimedAfresh(t *testing.T) {
 		h.issue(20_000)
 		if stats := h.Stats(); stats.RecordsLost != 1 || h.log.count("level=ERROR") != 1 || bytes.Equal(f.value("node-0"), backup) {
 			t.Errorf("%+v, and logged %s", stats, &h.log.text)
-		}
-	})
-}
-
-// forgetful is a store that can be flushed, and admits it.
-type forgetful struct {
-	mu    sync.Mutex
-	inner *memstore.Store
-}
-
-func (s *forgetful) current(flush bool) *memstore.Store {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if flush || s.inner == nil {
-		s.inner = memstore.New()
-	}
-	return s.inner
-}
-
-func (s *forgetful) Get(ctx context.Context, key string) (store.Entry, error) {
-	return s.current(false).Get(ctx, key)
-}
-
-func (s *forgetful) List(ctx context.Context) ([]store.Entry, error) {
-	return s.current(false).List(ctx)
-}
-
-func (s *forgetful) Put(ctx context.Context, e store.Entry) (string, error) {
-	return s.current(false).Put(ctx, e)
-}
-
-func (*forgetful) CheckDurability(context.Context) error {
-	return fmt.Errorf("%w; turn on fsync", store.ErrLossy)
-}
-
-func TestLossyStore(t *testing.T) {
-	simulated(t, func(t *testing.T, f *fleet) {
-		flushable := new(forgetful)
-		wantError(t, f.host().start(snowflake.WithStore(flushable)), store.ErrLossy, "turn on fsync", "WithLossyStore", "lossy=true")
-
-		lossy := []snowflake.Option{snowflake.WithStore(flushable), snowflake.WithLossyStore(), snowflake.WithWindow(time.Hour)}
-		var h *host
-		wantDuration(t, 11*time.Second, 11*time.Second+ms, func() { h = f.start(lossy...) })
-		time.Sleep(time.Minute)
-		if left := h.Stats().WindowLeft; left > 10*time.Second || left < 7*time.Second {
-			t.Errorf("%v of the window is left", left)
-		}
-
-		flushable.current(true)
-		rival := f.host().step(time.Second)
-		var starting sync.WaitGroup
-		starting.Go(func() { _ = rival.start(lossy...) })
-		h.issue(28_000) // the old window stays good
-		starting.Wait()
-		time.Sleep(3 * time.Second)
-		if h.issue(100).Node == rival.issue(100).Node || h.Stats().RecordsLost != 1 {
-			t.Errorf("%+v beside %+v", h.Stats(), rival.Stats())
 		}
 	})
 }

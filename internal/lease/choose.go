@@ -17,7 +17,8 @@ const (
 
 func (h *holder) widenScatter() { h.scatter = min(h.scatter*scatterGrowth, widestScatter) }
 
-// list returns the records of the blocks on offer.
+// list returns the records of the blocks on offer. A lossy store may also hold
+// claims that were made for another block size, and never granted.
 func (h *holder) list(ctx context.Context, lowest, highest int64) (map[int]slot, error) {
 	entries, err := call(ctx, h, "list", h.Store.List)
 	if err != nil {
@@ -25,7 +26,7 @@ func (h *holder) list(ctx context.Context, lowest, highest int64) (map[int]slot,
 	}
 	slots := make(map[int]slot, len(entries))
 	for _, e := range entries {
-		if node, ok := nodeOfKey(e.Key); ok && lowest <= int64(node) && int64(node) <= highest {
+		if node, ok := nodeOfKey(e.Key); ok && lowest <= int64(node) && int64(node) <= highest && int64(node)%h.block == 0 {
 			record, err := decodeRecord(h.Store, e)
 			if err != nil {
 				return nil, err

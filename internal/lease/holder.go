@@ -34,7 +34,7 @@ type holder struct {
 	lost    uint64 // how often our record vanished or went back
 
 	block     int64  // the store's block size
-	namespace string // the version of the record that said so
+	namespace string // the token of the record that said so
 
 	scatter int      // among how many free blocks to choose
 	watched sighting // the record that blocks a pinned node

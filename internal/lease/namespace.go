@@ -29,7 +29,7 @@ func (h *holder) join(ctx context.Context) error {
 		return Errorf(ErrLayoutMismatch, "%s was set up with a reserve of %d, so it cannot give a reserve of %d; for more IDs a tick, use a pool instead",
 			nameOf(h.Store), stored.Block-1, h.Block-1)
 	}
-	h.block, h.namespace = int64(stored.Block), entry.Version
+	h.block, h.namespace = int64(stored.Block), stored.Token
 	return nil
 }
 
@@ -38,12 +38,12 @@ func (h *holder) createNamespace(ctx context.Context) error {
 	if _, _, err := h.blocks(h.Block); err != nil {
 		return err
 	}
-	version, err := h.putJSON(ctx, namespaceKey, "", Namespace{format, h.Space, h.Layout, int(h.Block), h.token()})
+	h.block, h.namespace = h.Block, h.token()
+	_, err := h.putJSON(ctx, namespaceKey, "", Namespace{format, h.Space, h.Layout, int(h.block), h.namespace})
 	if errors.Is(err, store.ErrConflict) {
 		h.widenScatter()
 		return h.namespaceChanged()
 	}
-	h.block, h.namespace = h.Block, version
 	return err
 }
 
@@ -56,10 +56,13 @@ func (h *holder) confirmNamespace(ctx context.Context) error {
 		return nil
 	}
 	entry, err := h.get(ctx, namespaceKey)
-	if err == nil && entry.Version != h.namespace {
+	if err != nil {
+		return err
+	}
+	if stored, err := decodeNamespace(h.Store, entry); err != nil || stored.Token != h.namespace {
 		return h.namespaceChanged()
 	}
-	return err
+	return nil
 }
 
 func (h *holder) namespaceChanged() error {

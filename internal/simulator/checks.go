@@ -30,7 +30,7 @@ func (p *process) acknowledge(w write) {
 	if p.block = max(p.block, w.Block); w.node < 0 || w.Released {
 		return
 	}
-	if i := slices.IndexFunc(p.won, func(g grant) bool { return g.node == w.node && g.from == w.From }); i >= 0 {
+	if i := slices.IndexFunc(p.won, func(g grant) bool { return g.node == w.node && g.block == p.block && g.from == w.From }); i >= 0 {
 		p.won[i].until = max(p.won[i].until, w.Until)
 	} else {
 		p.won = append(p.won, grant{w.node, p.block, w.From, w.Until})

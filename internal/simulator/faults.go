@@ -3,6 +3,8 @@ package simulator
 import (
 	"slices"
 	"time"
+
+	"github.com/snowflake/snowflake/store"
 )
 
 type fault string
@@ -29,15 +31,15 @@ const lossySkew = 500 * time.Millisecond
 
 // strikes reports whether a fault of this run happens now, at odds of one in n.
 func (w *world) strikes(f fault, n int) bool {
-	return w.oneIn(n) && w.now < stormLength && slices.Contains(w.faults, f)
+	return w.oneIn(n) && w.now < w.storm && slices.Contains(w.faults, f)
 }
 
 // injectFaults strikes from outside the processes, then heals all and watches
 // the fleet recover. The other faults strike in process.go and store.go.
 func (w *world) injectFaults() {
-	for ; w.now < stormLength; w.sleep(min(w.between(20*time.Millisecond, time.Second), stormLength-w.now)) {
+	for ; w.now < w.storm; w.sleep(min(w.between(20*time.Millisecond, time.Second), w.storm-w.now)) {
 		h := pick(&w.scheduler, w.hosts...)
-		length := min(w.between(100*time.Millisecond, 30*time.Second), stormLength-w.now)
+		length := min(w.between(100*time.Millisecond, 30*time.Second), w.storm-w.now)
 		switch p := h.running; {
 		case w.strikes(clockStep, 5):
 			h.stepClock()
@@ -47,9 +49,8 @@ func (w *world) injectFaults() {
 		case w.strikes(partition, 15):
 			h.cutUntil = w.now + length
 			w.note(h.name, string(partition), "for %v", length)
-		case w.strikes(rollback, 25):
-			w.store.history = w.store.history[:w.random.IntN(len(w.store.history)+1)*pick(&w.scheduler, 0, 1, 1)]
-			w.note("store", string(rollback), "to write %d", len(w.store.history))
+		case w.strikes(rollback, w.rollbackOdds):
+			w.rollBack(pick(&w.scheduler, 0, w.random.IntN(len(w.store.history)+1)))
 		case p == nil || p.dead:
 		case w.strikes(crash, 12):
 			w.note(p.name, string(crash), "")
@@ -62,6 +63,23 @@ func (w *world) injectFaults() {
 	}
 	w.heal()
 	w.watchRecovery()
+}
+
+func (w *world) rollBack(writes int) {
+	w.store.history = w.store.history[:writes]
+	w.note("store", string(rollback), "to write %d", writes)
+}
+
+// rollBackBefore strikes where a lossy store does most harm: just before a
+// write, so that all its writer has read is out of date. It forgets either
+// everything, or whatever came after the version that the writer expects.
+func (w *world) rollBackBefore(e store.Entry) {
+	history := w.store.history
+	expected := slices.IndexFunc(history, func(past write) bool { return past.Version == e.Version })
+	overtaken := newest(history, e.Key).Version != e.Version
+	if overtaken && w.strikes(rollback, 2) || e.Version == "" && w.strikes(rollback, w.rollbackOdds/4) {
+		w.rollBack(expected + 1)
+	}
 }
 
 func (h *host) stepClock() {

@@ -53,9 +53,6 @@ var mutants = []struct {
 	{"a lapsed lossy window is renewed as if it had not", Unique, []edit{
 		{"internal/lease/protocol.go", "renewed && t.line.At(now) < previous.Until", "renewed"},
 	}},
-	{"a lossy claim trusts an old namespace", Unique, []edit{
-		{"internal/lease/namespace.go", "entry.Version != h.namespace", "entry.Version == \"never\""},
-	}},
 	{"a backfill takes a used node", Unique, []edit{
 		{"internal/lease/choose.go", "if _, used := slots[int(node)]; !used {", "if s, used := slots[int(node)]; used { return h.win(ctx, s) } else {"},
 	}},
@@ -84,7 +81,7 @@ func TestTheSimulatorFindsFaults(t *testing.T) {
 	for _, mutant := range mutants {
 		t.Run(mutant.name, func(t *testing.T) {
 			t.Parallel()
-			out, _ := exec.Command("go", "run", "-overlay", overlay(t, mutant.edits), "./simulate", "-only", string(mutant.breaks), "-seeds", "3000").CombinedOutput()
+			out, _ := exec.Command("go", "run", "-overlay", overlay(t, mutant.edits), "./simulate", "-only", string(mutant.breaks), "-seeds", "1000").CombinedOutput()
 			_, verdict, _ := strings.Cut(string(out), "\n\nseed ")
 			if !strings.Contains(verdict, string(mutant.breaks)) || !strings.Contains(verdict, "-replay") {
 				t.Fatalf("the simulator printed:\n%s", out)

@@ -39,7 +39,7 @@ func (p *process) interrupt() {
 
 func (p *process) pause() {
 	d := p.between(time.Millisecond, 20*time.Second)
-	d = min(d, stormLength-p.now)
+	d = min(d, p.storm-p.now)
 	p.stalledUntil = max(p.stalledUntil, p.now+d)
 	if p.oneIn(2) {
 		p.note(p.name, string(pause), "of the process for %v", d)

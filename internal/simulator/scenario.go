@@ -8,9 +8,6 @@ import (
 	"github.com/snowflake/snowflake/internal/clock"
 )
 
-// stormLength is how long faults go on.
-const stormLength = 40 * time.Second
-
 // scenario is what a whole fleet shares.
 type scenario struct {
 	layout snowflake.Layout
@@ -18,9 +15,12 @@ type scenario struct {
 	lossy  bool
 	// Each run has some kinds of fault only, since all at once would leave few
 	// processes running to repeat an ID.
-	faults      []fault
-	largestStep time.Duration
-	mostReserve int
+	faults       []fault
+	largestStep  time.Duration
+	mostReserve  int
+	rollbackOdds int
+	// storm is how long faults go on.
+	storm time.Duration
 }
 
 // drawScenario keeps the fleet crowded: 2 to 8 nodes, and 2 or 4 IDs a tick.
@@ -36,7 +36,10 @@ func (w *world) drawScenario() scenario {
 	s := scenario{
 		layout: layout, line: clock.Timeline{Epoch: layout.Epoch(), Tick: layout.Tick()}, lossy: r.oneIn(4),
 		largestStep: pick(r, 100*time.Millisecond, 4*time.Second, 4*time.Second, 20*time.Second, 365*24*time.Hour),
-		mostReserve: pick(r, 0, nodeBits-1),
+		mostReserve: pick(r, 0, nodeBits-1), rollbackOdds: pick(r, 25, 200, 1000), storm: 40 * time.Second,
+	}
+	if s.lossy {
+		s.storm *= 3 // each claim takes 11 s
 	}
 	for _, f := range allFaults {
 		// A lossy store's promise needs clocks that agree.

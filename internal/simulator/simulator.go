@@ -72,7 +72,7 @@ func Run(seed uint64, trace io.Writer) Result {
 		w.spawn(nil, h.supervise)
 	}
 	w.spawn(nil, w.injectFaults)
-	if !w.runUntil(stormLength + w.patience() + 5*time.Second) {
+	if !w.runUntil(w.storm + w.patience() + 5*time.Second) {
 		w.violate(Bounded, "a goroutine spins without letting time pass")
 	}
 	w.killAll()

@@ -123,6 +123,7 @@ func (l link) Put(ctx context.Context, e store.Entry) (string, error) {
 		l.applyLater(lateWrite, e)
 		return "", errNetwork
 	}
+	l.rollBackBefore(e)
 	written, err := l.apply(e)
 	switch {
 	case l.strikes(lostReply, 8):
@@ -145,7 +146,7 @@ func (l link) Put(ctx context.Context, e store.Entry) (string, error) {
 
 // applyLater delivers a write even if its sender has died by then.
 func (l link) applyLater(f fault, e store.Entry) {
-	delay := min(l.between(time.Millisecond, 10*time.Second), stormLength-l.now)
+	delay := min(l.between(time.Millisecond, 10*time.Second), l.storm-l.now)
 	l.note(l.name, string(f), "in %v", delay)
 	l.spawn(nil, func() {
 		l.sleep(delay)

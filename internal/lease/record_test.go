@@ -1,0 +1,67 @@
+package lease
+
+import (
+	"encoding/json"
+	"errors"
+	"testing"
+
+	"github.com/snowflake/snowflake/store"
+	"github.com/snowflake/snowflake/store/memstore"
+)
+
+const (
+	storedRecord = `{"format":1,"from":5,"until":2005,"window":"a/b","token":"x.y",` +
+		`"holder":{"host":"web-2","pid":311,"since":"2026-01-01T00:00:00Z"},"written":"2026-01-01T00:00:01Z","released":true}`
+	storedNamespace = `{"format":1,"space":"node=10,sequence=12,epoch=0,tick=1ms","layout":"unix","block":4,"token":"x.z"}`
+)
+
+func storeWith(t *testing.T, values map[string]string) store.Store {
+	s := memstore.New()
+	for key, value := range values {
+		if _, err := s.Put(t.Context(), store.Entry{Key: key, Value: []byte(value)}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return s
+}
+
+func TestFormatOneNeverChanges(t *testing.T) {
+	got, err := Read(t.Context(), storeWith(t, map[string]string{
+		"namespace": storedNamespace, "node-8": storedRecord, "node-08": "not ours", "7": "not ours",
+	}))
+	if err != nil || len(got.Records) != 1 {
+		t.Fatalf("read %+v, %v", got, err)
+	}
+	for want, read := range map[string]any{storedRecord: got.Records[8], storedNamespace: got.Namespace} {
+		if written, err := json.Marshal(read); string(written) != want {
+			t.Errorf("%s is written back as %s, %v", want, written, err)
+		}
+	}
+}
+
+func FuzzRecords(f *testing.F) {
+	for _, seed := range []string{storedRecord, storedNamespace, ``, `null`, `{"format":2}`, `{"format":1,"token":"a","from":0,"until":null}`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, value string) {
+		// Whatever is accepted must itself state every field that uniqueness rests on.
+		var stated struct {
+			Format, From, Until, Block json.Number
+		}
+		snapshot, err := Read(t.Context(), storeWith(t, map[string]string{"node-0": value}))
+		_ = json.Unmarshal([]byte(value), &stated)
+		until, untilErr := stated.Until.Int64()
+		if err == nil && (stated.Format != "1" || stated.From == "" || untilErr != nil || snapshot.Records[0].Until != until) {
+			t.Errorf("%q is read as %+v", value, snapshot.Records[0])
+		}
+		snapshot, namespaceErr := Read(t.Context(), storeWith(t, map[string]string{"namespace": value}))
+		if namespaceErr == nil && (stated.Format != "1" || stated.Block == "" || snapshot.Namespace.Block < 1) {
+			t.Errorf("%q is read as %+v", value, snapshot.Namespace)
+		}
+		for _, err := range []error{err, namespaceErr} {
+			if err != nil && !errors.Is(err, errUnreadable) {
+				t.Errorf("%q fails with %v", value, err)
+			}
+		}
+	})
+}
