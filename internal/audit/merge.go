@@ -20,22 +20,28 @@ func (c cursor) before(other cursor) uint64 {
 
 // merge gives t the keys of sorted blocks in order, and equal keys as they were added.
 func merge(blocks []*block, t *tally) {
-	heap := make([]cursor, len(blocks), len(blocks)+1)
+	heap := make([]cursor, len(blocks), len(blocks)+2)
 	for i, b := range blocks {
 		heap[i] = cursor{b.keys[0], uint64(i) * blockSize}
 	}
 	slices.SortStableFunc(heap, func(a, b cursor) int { return cmp.Compare(a.key, b.key) })
-	// A last cursor that is never the least gives every parent two children.
+	// Padding with cursors that are never the least gives every parent two children.
 	end := cursor{^uint64(0), ^uint64(0)}
-	heap = append(heap, end)
+	heap = append(heap, end, end)
 
 	for size := len(blocks); size > 0; {
 		top := heap[0]
-		b, at := blocks[top.index/blockSize], uint16(top.index)
-		t.add(top.key, int64(top.index-uint64(at))+int64(b.positions[at]))
-		if int(at)+1 < b.size {
-			top = cursor{b.keys[at+1], top.index + 1}
-		} else {
+		b, at := blocks[top.index/blockSize], int(top.index%blockSize)
+		first, second := int64(top.index)-int64(at), heap[1+heap[2].before(heap[1])]
+		// Input in order of time gives long runs from one block.
+		for {
+			t.add(top.key, first+int64(b.positions[uint16(at)]))
+			at++
+			if top = (cursor{b.keys[uint16(at)], top.index + 1}); at == b.size || top.before(second) == 0 {
+				break
+			}
+		}
+		if at == b.size {
 			size--
 			top, heap[size] = heap[size], end
 		}

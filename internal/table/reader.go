@@ -71,10 +71,11 @@ type cell struct {
 type cellKind uint8
 
 const (
-	bareCell    cellKind = iota // unquoted text from a text file
-	quotedCell                  // quoted text from a text file
-	stringCell                  // text from JSON or xlsx, where it cannot be a formula
-	literalCell                 // JSON other than a string, as it was written
+	bareCell       cellKind = iota // unquoted text from a text file
+	quotedCell                     // quoted text from a text file
+	stringCell                     // text from JSON or xlsx, where it cannot be a formula
+	literalCell                    // JSON other than a string, as it was written
+	longNumberCell                 // a number in xlsx with more digits than a spreadsheet keeps
 )
 
 // A decoder yields the rows of one format that are not blank, titles and header included.
@@ -97,6 +98,8 @@ type Reader struct {
 	failed error // met while doing so, and due after those rows
 	row    Row
 	err    error
+
+	toldOfNumbers bool
 }
 
 // NewReader finds the format, the header and the column of src, which messages
@@ -208,6 +211,10 @@ func (r *Reader) placedValue(row *Row) string {
 			r.origin.At(row.Line), len(row.cells), len(r.names), r.Column()))
 	}
 	chosen := &row.cells[r.column]
+	if chosen.kind == longNumberCell && !r.toldOfNumbers {
+		r.toldOfNumbers = true
+		r.opts.Warn(r.origin.At(row.Line) + ": this cell is a number, not text, so it may have lost its last digits, as may others like it")
+	}
 	value := clean(chosen.text)
 	if len(row.cells) > 1 {
 		tidy(row.cells, r.padded || len(value) < len(chosen.text) && isPadded(chosen.text))

@@ -170,10 +170,13 @@ func (d *sheetDecoder) next(row *Row) error {
 		}
 		row.Line, row.cells = d.line, row.cells[:0]
 		for i, value := range values {
+			c := cell{text: value, kind: stringCell}
 			if i < len(shown) && shown[i] != value {
-				value = d.book.plain(value, shown[i])
+				if c.text = d.book.plain(value, shown[i]); len(value) > 15 && isDigits(value) {
+					c.kind = longNumberCell
+				}
 			}
-			row.cells = append(row.cells, cell{text: value, kind: stringCell})
+			row.cells = append(row.cells, c)
 		}
 		if slices.ContainsFunc(row.cells, cell.isFilled) {
 			return nil

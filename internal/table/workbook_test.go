@@ -62,6 +62,16 @@ func TestWorkbookCells(t *testing.T) {
 	}
 }
 
+func TestIDStoredAsANumberIsDoubted(t *testing.T) {
+	book := excelize.NewFile()
+	addSheet(t, book, "Sheet1", []any{"555780371086704681"}, []any{int64(555780371086704640)}, []any{int64(555780371086704768)})
+	got := readBook(t, book, Options{})
+	if got.rows != "1=555780371086704681 2=555780371086704640 3=555780371086704768" ||
+		!strings.HasPrefix(got.messages, "f:2: this cell is a number") || strings.Count(got.messages, "\n") != 1 {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestChoiceOfSheet(t *testing.T) {
 	book := excelize.NewFile()
 	addSheet(t, book, "Sheet1", []any{"Notes"}, []any{"made", "today"})
