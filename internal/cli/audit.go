@@ -54,6 +54,10 @@ The exit code is 1 if there is a duplicate or a bad row.`,
 		defer dst.discard()
 		files.barOff = false // the report comes after the bar is gone
 
+		// By default, garbage may grow as large as the IDs kept. These hold no
+		// pointers, so collecting often costs little.
+		defer debug.SetGCPercent(debug.SetGCPercent(20))
+
 		job := auditJob{files: files, ids: inspect.Reader{Layout: *layout, Encoding: encoding.Encoding, Zone: times.Zone},
 			linkDecides: !cmd.Flags().Changed("layout")}
 		report, err := job.run(ctx, paths)
@@ -81,10 +85,6 @@ type auditJob struct {
 }
 
 func (j *auditJob) run(ctx context.Context, paths []string) (audit.Report, error) {
-	// By default, garbage may grow as large as the IDs kept. These hold no
-	// pointers, so collecting often costs little.
-	defer debug.SetGCPercent(debug.SetGCPercent(auditGCPercent))
-
 	for _, path := range paths {
 		err := j.read(ctx, path)
 		if err != nil && (ctx.Err() != nil || isUsage(err) || len(paths) == 1 && j.audit == nil) {
@@ -102,8 +102,6 @@ func (j *auditJob) run(ctx context.Context, paths []string) (audit.Report, error
 	report.BadRows = j.files.bad
 	return report, context.Cause(ctx)
 }
-
-const auditGCPercent = 20
 
 func (j *auditJob) read(ctx context.Context, path string) error {
 	rows, err := j.files.open(ctx, path, table.IDs(j.ids.Resembles))

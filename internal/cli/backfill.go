@@ -43,7 +43,14 @@ gzipped. Use - for standard input. A bad row gets no ID, and the exit code is 1.
 	}
 	job.times = rowTimes{parser: addTimeFlags(cmd), layout: job.generator.layout, now: app.now}
 	cmd.Flags().StringVar(&job.idColumn, "id-column", "id", "`name` of the column to add")
-	cmd.Flags().Lookup("node").Usage = "use this `node`, which must never have been used (default: the highest such) [$SNOWFLAKE_NODE]"
+	for name, usage := range map[string]string{
+		"node":       "take this `node`, which must never have been used (default: the highest such)",
+		"dc":         "take a node in this `datacenter`, the field before the node's last",
+		"node-range": "take one of the nodes `A-B`",
+		"reserve":    "`number` that the live generators have as --reserve, if the store is new",
+	} {
+		cmd.Flags().Lookup(name).Usage = usage + " [$" + variableName(name) + "]"
+	}
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if job.idColumn == "" {
@@ -155,7 +162,7 @@ func (j *backfillJob) stamp(ctx context.Context, input *twiceRead, backfill *sno
 		return "", 0, err
 	}
 	defer rows.Close()
-	w, err := table.NewWriter(dst, dst.rows, rows.Reader, table.Column{Name: j.idColumn})
+	w, err := dst.newWriter(rows.Reader, table.Column{Name: j.idColumn})
 	if err != nil {
 		return "", 0, err
 	}

@@ -37,6 +37,7 @@ type destination struct {
 	// chosen is false if the format is merely the default.
 	chosen bool
 	file   *table.OutFile
+	writer *table.Writer
 }
 
 // create settles the format and starts the output. Call it before files opens
@@ -86,6 +87,12 @@ func (o *outFlags) keepFormat(d *destination, path string, rows *rowFile) error 
 	return nil
 }
 
+// newWriter starts to write the rows of src, which may be nil, with added columns.
+func (d *destination) newWriter(src *table.Reader, added ...table.Column) (_ *table.Writer, err error) {
+	d.writer, err = table.NewWriter(d, d.rows, src, added...)
+	return d.writer, err
+}
+
 // commit makes the output final. Close the input first: Windows cannot replace an open file.
 func (d *destination) commit() error {
 	if d.file == nil {
@@ -96,6 +103,9 @@ func (d *destination) commit() error {
 
 // discard removes a file that was not committed.
 func (d *destination) discard() {
+	if d.writer != nil {
+		d.writer.Discard()
+	}
 	if d.file != nil {
 		d.file.Discard()
 	}

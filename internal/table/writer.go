@@ -187,6 +187,13 @@ func (w *Writer) Close() error {
 	return w.out.Flush()
 }
 
+// Discard removes the temporary files of a workbook that was not closed.
+func (w *Writer) Discard() {
+	if sheet, ok := w.encoder.(*sheetEncoder); ok && sheet != nil {
+		_ = sheet.file.Close()
+	}
+}
+
 // flat returns a cell's text for a format without JSON's values.
 func (c cell) flat() string {
 	if c.isNull() {
