@@ -13,27 +13,19 @@ var commands = []struct {
 }{
 	{"Make IDs:", []func(*app) *cobra.Command{
 		newNewCommand,
-
 		newServeCommand,
-
 		newBackfillCommand,
 	}},
 	{"Read IDs:", []func(*app) *cobra.Command{
 		newInspectCommand,
-
 		newRangeCommand,
-
 		newConvertCommand,
-
 		newAuditCommand,
 	}},
 	{"Size and run a fleet:", []func(*app) *cobra.Command{
 		newPlanCommand,
-
 		newBenchCommand,
-
 		newNodesCommand,
-
 		newDoctorCommand,
 	}},
 }
