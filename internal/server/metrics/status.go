@@ -39,7 +39,7 @@ func (c statusCollector) Collect(out chan<- prometheus.Metric) {
 
 	gauge("window_left_seconds", "Time for which IDs can be issued without the store.", stats.WindowLeft.Seconds())
 	counter("renewal_failures_total", "Failed attempts to extend the window.", stats.RenewalFailures)
-	counter("records_lost_total", "Times that the node's record was found changed by someone else.", stats.RecordsLost)
+	counter("records_lost_total", "Times that the store forgot or rolled back the node's record.", stats.RecordsLost)
 	// Not a time.Duration, which ends at 292 years.
 	gauge("epoch_left_seconds", "Time until the layout's last tick.", float64(status.Layout.End().Unix()-status.Now.Unix()))
 

@@ -42,8 +42,7 @@ func (s *session) handle(in []byte) (rest []byte) {
 		args, n, err := parse(in, s.args)
 		if err != nil {
 			s.issue()
-			problem := service.BadRequest.Problem("Protocol error: %v", err)
-			s.fail("ERR", problem)
+			problem := s.refuse("Protocol error: %v", err)
 			s.server.routes[other].Record(1, metrics.Now(), problem)
 			s.closing = true
 		}
