@@ -94,10 +94,16 @@ func testDroppedReplies(t *testing.T, server *testserver.Server) {
 	eventually(t, "IDs come from a later window", func() bool { return first.last(t).Time.After(afterDrop) })
 
 	dropped = dropOnceApplied(func(r lease.Record) bool { return r.Released })
-	_ = g.Close() // whether it learns of its success depends on the client
-	closed := time.Now()
-	eventually(t, "the release's reply is dropped", dropped.Load)
-	if !record(t, direct, 0).Free(timeline, closed.Add(window)) {
+	eventually(t, "a release's reply is dropped", func() bool {
+		_ = g.Close() // whether it learns of its success depends on the client
+		if dropped.Load() {
+			return true
+		}
+		// A release is tried only once, and on a busy machine may never arrive.
+		g = newGenerator(t, relayed, oneNode...)
+		return false
+	})
+	if !record(t, direct, 0).Free(timeline, time.Now().Add(window+layout.Tick())) {
 		t.Error("the node is lost for longer than a window")
 	}
 	second := startIssuing(t, newGenerator(t, direct, oneNode...))

@@ -115,7 +115,11 @@ func (e *ensemble) dial(network, address string, timeout time.Duration) (conn ne
 		e.lastError = err
 		return nil, err
 	}
-	return &impatientConn{Conn: conn}, nil
+	patience := connectTimeout
+	if len(e.addresses) > 1 {
+		patience /= 2 // leave time for another server
+	}
+	return &impatientConn{conn, patience}, nil
 }
 
 // explain adds the reason why the last dial failed.
@@ -132,12 +136,12 @@ func (e *ensemble) explain(err error) error {
 // over a minute, during which it tries no other server.
 type impatientConn struct {
 	net.Conn
-	greeted bool
+	patience time.Duration // 0 after the first deadline, which is the greeting's
 }
 
 func (c *impatientConn) SetReadDeadline(deadline time.Time) error {
-	if !c.greeted {
-		c.greeted, deadline = true, time.Now().Add(connectTimeout/2)
+	if c.patience > 0 {
+		deadline, c.patience = time.Now().Add(c.patience), 0
 	}
 	return c.Conn.SetReadDeadline(deadline)
 }
