@@ -28,7 +28,8 @@ type Backfill struct {
 // NewBackfill reserves the past of the highest node that has never had a record
 // in the store, or of the one given by [WithNode]. That node can later be
 // leased, but never backfilled again. The store must be the one that the live
-// generators use, and must not be lossy.
+// generators use, and must not be lossy. It knows nothing of nodes that another
+// library or store has used: keep those out with [WithNodeRange].
 //
 // It fails with [ErrNodeInUse] or [ErrNoFreeNode] if there is no such node, and
 // otherwise as [New] does.

@@ -17,7 +17,8 @@ import (
 type ID uint64
 
 // Parse reads a decimal ID. It fails on an empty string, on anything but
-// digits, and above 2^64-1.
+// digits, and above 2^64-1. That is more than a signed column holds: to refuse
+// what your layout cannot have issued, pass the ID to [Layout.Decode].
 func Parse(decimal string) (ID, error) {
 	if id, ok := parseDecimal(decimal); ok {
 		return id, nil
@@ -84,6 +85,9 @@ func (id *ID) UnmarshalJSON(data []byte) error {
 
 // AppendBinary implements [encoding.BinaryAppender]: eight bytes, big-endian,
 // which sort as the IDs do. It never fails.
+//
+// encoding/gob and go-redis prefer this form to text. Give them [ID.String] or
+// a uint64 where other programs expect a number.
 func (id ID) AppendBinary(dst []byte) ([]byte, error) {
 	return binary.BigEndian.AppendUint64(dst, uint64(id)), nil
 }

@@ -130,7 +130,7 @@ func (d *draft) set(key, value string) (err error) {
 	}
 	width, err := strconv.Atoi(value)
 	if err != nil || width < 1 || width > 63 {
-		return fmt.Errorf("the width of %s is %s; it must be 1 to 63 bits", key, quote(value))
+		return fmt.Errorf("the width of %s is %s; it must be 1 to 63 bits, or the field left out", key, quote(value))
 	}
 	if d.base.isZero() {
 		d.fields = append(d.fields, Field{Name: key, Bits: width})

@@ -61,7 +61,8 @@ func WithOrdinal() Option {
 	return func(s *settings) { s.node = ordinal(os.Getenv) }
 }
 
-// WithNodeRange leases only nodes from first to last, both included.
+// WithNodeRange leases only nodes from first to last, both included. The store
+// does not remember the range, so give it to every process.
 func WithNodeRange(first, last int) Option {
 	return func(s *settings) { s.nodeRange = &[2]int{first, last} }
 }
@@ -128,7 +129,8 @@ func WithMaxWait(d time.Duration) Option {
 
 // WithFloor issues only IDs above id, for taking over from another generator.
 // If its time is ahead of the clock, [New] waits for it, or fails with
-// [ErrClockBackward] if that would take longer than the maximum wait.
+// [ErrClockBackward] if that would take longer than the maximum wait. The
+// floor binds only this generator.
 func WithFloor(id ID) Option {
 	return func(s *settings) { s.floor = &id }
 }
