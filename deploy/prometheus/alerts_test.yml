@@ -1,0 +1,223 @@
+# promtool test rules alerts_test.yml
+#
+# Each test lists all the alerts that fire at a time, so it also shows that the others do not.
+rule_files: [alerts.yml]
+evaluation_interval: 30s
+
+tests:
+  - name: two ready replicas on one node
+    interval: 30s
+    input_series:
+      - &ready
+        series: snowflake_ready{job="snowflake", instance="a"}
+        values: 1+0x200
+      - series: snowflake_ready{job="snowflake", instance="b"}
+        values: 1+0x20
+      - series: snowflake_node_info{job="snowflake", instance="a", node="7"}
+        values: 1+0x20
+      - series: snowflake_node_info{job="snowflake", instance="b", node="7"}
+        values: 1+0x20
+    promql_expr_test:
+      - expr: &firing count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{alertname="SnowflakeNodeHeldTwice"}', value: 1}
+      - {expr: *firing, eval_time: 30s, exp_samples: []}
+    alert_rule_test:
+      - alertname: SnowflakeNodeHeldTwice
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {job: snowflake, node: "7", severity: critical}
+            exp_annotations: {summary: "2 replicas issue IDs as node 7, so IDs can repeat."}
+
+  - name: a replica that was cut off and lost its node
+    interval: 30s
+    input_series:
+      - *ready
+      - series: snowflake_ready{job="snowflake", instance="b"}
+        values: 0+0x20
+      - series: snowflake_node_info{job="snowflake", instance="a", node="7"}
+        values: 1+0x20
+      - series: snowflake_node_info{job="snowflake", instance="b", node="7"}
+        values: 1+0x20
+    promql_expr_test:
+      - {expr: *firing, eval_time: 90s, exp_samples: []}
+      - expr: *firing
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{alertname="SnowflakeReplicaNotReady", instance="b"}', value: 1}
+
+  - name: a lost record, until the replica restarts
+    interval: 30s
+    input_series:
+      - *ready
+      - series: snowflake_records_lost_total{job="snowflake", instance="a"}
+        values: 0 1+0x9 0+0x9
+    promql_expr_test:
+      - {expr: *firing, eval_time: 0m, exp_samples: []}
+      - expr: *firing
+        eval_time: 4m
+        exp_samples:
+          - {labels: '{alertname="SnowflakeRecordLost", instance="a"}', value: 1}
+      - {expr: *firing, eval_time: 8m, exp_samples: []}
+
+  - name: the only replica restarts, and later stays down
+    interval: 30s
+    input_series:
+      - series: snowflake_ready{job="snowflake", instance="a"}
+        values: 1 0 stale 1+0x7 stale
+      - series: up{job="snowflake", instance="a"}
+        values: 1 1 0 1+0x7 0+0x20
+    promql_expr_test:
+      - {expr: *firing, eval_time: 1m, exp_samples: []}
+      - {expr: *firing, eval_time: 4m, exp_samples: []}
+      - expr: *firing
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="SnowflakeNoReplicaReady"}', value: 1}
+          - {labels: '{alertname="SnowflakeReplicaDown", instance="a"}', value: 1}
+
+  - name: one failed renewal, and later an outage of the store
+    interval: 30s
+    input_series:
+      - *ready
+      - series: snowflake_renewal_failures_total{job="snowflake", instance="a"}
+        values: 0 0 1+0x8 8+7x20
+    promql_expr_test:
+      - {expr: *firing, eval_time: 90s, exp_samples: []}
+      - {expr: *firing, eval_time: 2m, exp_samples: []}
+      - expr: *firing
+        eval_time: 7m
+        exp_samples:
+          - {labels: '{alertname="SnowflakeRenewalsFailing", instance="a"}', value: 1}
+
+  - name: failures count, but not callers' mistakes or probes
+    interval: 30s
+    input_series:
+      - *ready
+      - series: snowflake_requests_total{job="snowflake", instance="a", route="/v1/id", code="ok"}
+        values: 0+980x40
+      - series: snowflake_requests_total{job="snowflake", instance="a", route="/v1/id", code="key_store_unavailable"}
+        values: 0+20x40
+      - series: snowflake_requests_total{job="snowflake", instance="b", route="/v1/id", code="ok"}
+        values: 0+995x40
+      - series: snowflake_requests_total{job="snowflake", instance="b", route="/v1/id", code="lease_expired"}
+        values: 0+5x40
+      - series: snowflake_requests_total{job="snowflake", instance="b", route="/v1/id", code="bad_request"}
+        values: 0+500x40
+      - series: snowflake_requests_total{job="snowflake", instance="b", route="/readyz", code="lease_expired"}
+        values: 0+500x40
+    promql_expr_test:
+      - {expr: *firing, eval_time: 4m, exp_samples: []}
+      - expr: *firing
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="SnowflakeRequestsFailing", instance="a"}', value: 1}
+
+  - name: slow single IDs count, but not slow batches
+    interval: 30s
+    input_series:
+      - *ready
+      - series: snowflake_request_duration_seconds_bucket{job="snowflake", instance="a", route="/v1/id", le="0.1"}
+        values: 0+95x40
+      - series: snowflake_request_duration_seconds_bucket{job="snowflake", instance="a", route="/v1/id", le="0.25"}
+        values: 0+100x40
+      - series: snowflake_request_duration_seconds_bucket{job="snowflake", instance="a", route="/v1/id", le="+Inf"}
+        values: 0+100x40
+      - series: snowflake_request_duration_seconds_bucket{job="snowflake", instance="b", route="/v1/ids", le="0.1"}
+        values: 0+95x40
+      - series: snowflake_request_duration_seconds_bucket{job="snowflake", instance="b", route="/v1/ids", le="0.25"}
+        values: 0+100x40
+      - series: snowflake_request_duration_seconds_bucket{job="snowflake", instance="b", route="/v1/ids", le="+Inf"}
+        values: 0+100x40
+    promql_expr_test:
+      - {expr: *firing, eval_time: 9m, exp_samples: []}
+      - expr: *firing
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{alertname="SnowflakeRequestsSlow", instance="a"}', value: 1}
+
+  - name: connections refused for a moment
+    interval: 30s
+    input_series:
+      - *ready
+      - series: snowflake_connections_refused_total{job="snowflake", instance="a", listener="http"}
+        values: 0 0 0 40+0x30
+    promql_expr_test:
+      - {expr: *firing, eval_time: 1m, exp_samples: []}
+      - expr: *firing
+        eval_time: 2m
+        exp_samples:
+          - {labels: '{alertname="SnowflakeConnectionsRefused", instance="a"}', value: 1}
+      - {expr: *firing, eval_time: 10m, exp_samples: []}
+
+  - name: a replica at its ceiling, and one with bursts
+    interval: 30s
+    input_series:
+      - *ready
+      - series: snowflake_sequence_waits_total{job="snowflake", instance="a"}
+        values: 0+27000x40
+      - series: snowflake_sequence_waits_total{job="snowflake", instance="b"}
+        values: 0+600x40
+    promql_expr_test:
+      - {expr: *firing, eval_time: 10m, exp_samples: []}
+      - expr: *firing
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="SnowflakeSequenceUsedUp", instance="a"}', value: 1}
+
+  - name: a clock that stays wrong, and one that is set right
+    interval: 30s
+    input_series:
+      - *ready
+      - series: snowflake_clock_drifting{job="snowflake", instance="a"}
+        values: 1+0x20
+      - series: snowflake_clock_drifting{job="snowflake", instance="b"}
+        values: 1+0x6 0+0x14
+    promql_expr_test:
+      - {expr: *firing, eval_time: 3m, exp_samples: []}
+      - expr: *firing
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{alertname="SnowflakeClockDrifting", instance="a"}', value: 1}
+
+  - name: a clock that steps back three times
+    interval: 30s
+    input_series:
+      - *ready
+      - series: snowflake_clock_steps_total{job="snowflake", instance="a"}
+        values: 0 1+0x19 2+0x19 3+0x19
+    promql_expr_test:
+      - {expr: *firing, eval_time: 15m, exp_samples: []}
+      - expr: *firing
+        eval_time: 25m
+        exp_samples:
+          - {labels: '{alertname="SnowflakeClockStepping", instance="a"}', value: 1}
+
+  - name: an NTP server that is silent, and one that missed a query
+    interval: 30s
+    input_series:
+      - *ready
+      - series: snowflake_ntp_failures_total{job="snowflake", instance="a"}
+        values: 0+0.47x80
+      - series: snowflake_ntp_failures_total{job="snowflake", instance="b"}
+        values: 0 1+0x80
+    promql_expr_test:
+      - {expr: *firing, eval_time: 20m, exp_samples: []}
+      - expr: *firing
+        eval_time: 35m
+        exp_samples:
+          - {labels: '{alertname="SnowflakeNTPSilent", instance="a"}', value: 1}
+
+  - name: the last year of a layout
+    interval: 30s
+    input_series:
+      - *ready
+      - series: snowflake_epoch_left_seconds{job="snowflake", instance="a"}
+        values: 31536120-30x20
+    promql_expr_test:
+      - {expr: *firing, eval_time: 1m, exp_samples: []}
+      - expr: *firing
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{alertname="SnowflakeEpochEnding"}', value: 1}

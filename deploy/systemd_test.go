@@ -1,0 +1,46 @@
+//go:build linux
+
+package deploy
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/snowflake/snowflake/internal/testserver"
+)
+
+const unitFile = "systemd/snowflake.service"
+
+func TestSystemdAcceptsTheUnit(t *testing.T) {
+	slow(t)
+	analyze := testserver.Need(t, "systemd-analyze", "systemd-analyze (Debian: systemd)")
+	unit := writeFile(t, t.TempDir(), "snowflake.service", shipped(t, unitFile, "/usr/local/bin/snowflake", testserver.Command(t)))
+	// It exits 0 after an unknown key or a bad value. Other lines are about the machine's own units.
+	if out := run(t, analyze, "verify", unit); strings.Contains(out, "snowflake.service") {
+		t.Error(out)
+	}
+}
+
+func TestUnitKeepsItsRecordsInItsStateDirectory(t *testing.T) {
+	slow(t)
+	state := t.TempDir()
+	unit := shipped(t, unitFile, "/var/lib", state)
+	values := func(key string) []string { return captures(`(?m)^`+key+`=(.*)$`, unit) }
+	replica := serve(t, freeAddress(t), strings.Fields(values("ExecStart")[0])[1:], values("Environment")...)
+	replica.node()
+	check(t, replica.stop(syscall.SIGTERM))
+	if records, _ := filepath.Glob(filepath.Join(state, values("StateDirectory")[0], "*", "node-0.*")); len(records) == 0 {
+		t.Error("there is no record in the only folder that the unit may write to")
+	}
+}
+
+// captures returns the first group of each match.
+func captures(pattern, text string) (groups []string) {
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+		groups = append(groups, match[1])
+	}
+	return groups
+}
