@@ -68,6 +68,8 @@ func TestOpenAPIDescribesRealReplies(t *testing.T) {
 		"/v1/id", "/v1/id?kind=ulid", "/v1/ids?count=2&kind=uuidv7", "/v1/inspect/1157939227653046272",
 		"/v1/inspect/1294030472427830000", "/v1/inspect/01ARZ3NDEKTSV4RRFFQ69G5FAV", "/v1/inspect/f47ac10b-58cc-4372-a567-0e02b2c3d479",
 		"/v1/range?from=2020-01-01&to=now&layout=discord", "/v1/nodes", "/v1/status", "/healthz", "/readyz", "/openapi.json",
+		"/v1/explain?id=555780371086704681", "/v1/explain?id=%3C%40555780371086704681%3E", "/v1/explain?id=01ARZ3NDEKTSV4RRFFQ69G5FAV",
+		"/v1/plan", "/v1/plan?layout=jssafe", "/v1/layouts", "/", "/page/main.js",
 	} {
 		check(http.StatusOK, "GET "+path)
 	}

@@ -29,6 +29,9 @@ func (h *Handler) routes() []route {
 		{path: "/v1/id", handle: h.id, post: true},
 		{path: "/v1/ids", handle: h.ids, post: true},
 		{path: "/v1/inspect/{id}", handle: h.inspect},
+		{path: "/v1/explain", handle: h.explain},
+		{path: "/v1/plan", handle: h.plan},
+		{path: "/v1/layouts", handle: layouts},
 		{path: "/v1/range", handle: h.period},
 		{path: "/v1/nodes", handle: h.nodes},
 		{path: "/v1/status", handle: h.status},
@@ -36,6 +39,8 @@ func (h *Handler) routes() []route {
 		{path: "/healthz", handle: constant(textType, "ok\n"), open: true},
 		{path: "/readyz", handle: h.ready, open: true},
 		{path: "/openapi.json", handle: constant(jsonType, api.OpenAPI()), open: true},
+		{path: "/", handle: pageIndex, open: true},
+		{path: "/page/{file}", handle: pageFile, open: true},
 	}
 }
 

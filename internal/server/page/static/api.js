@@ -1,0 +1,44 @@
+// Calls the server. Every URL is relative, so the page works under any path prefix.
+
+/** @import { Replies } from "./types.js" */
+import { sentence } from "./format.js";
+import { currentToken, replaceToken } from "./token.js";
+
+/** Longer than the server waits for its store. */
+const timeoutMS = 10_000;
+
+/**
+ * Asks for a token if need be. Rejects with an error whose message is for the user.
+ * @template {keyof Replies} Route
+ * @param {Route} route
+ * @param {Record<string, string>} [query] empty values are left out
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Replies[Route]>}
+ */
+export async function call(route, query = {}, signal = new AbortController().signal) {
+  const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value !== "")).toString();
+  for (;;) {
+    const token = currentToken();
+    const response = await fetch(`v1/${route}${search && "?"}${search}`, {
+      // No cache on the way may answer a request for new IDs.
+      method: route === "ids" ? "POST" : "GET",
+      headers: token ? { Authorization: `Bearer ${token}` } : {},
+      signal: AbortSignal.any([signal, AbortSignal.timeout(timeoutMS)]),
+    }).catch(() => {
+      throw new Error("The server does not answer.");
+    });
+    const body = await response.json().catch(() => null);
+    if (response.ok && body) return body;
+    if (typeof body?.detail !== "string") {
+      throw new Error(`The server does not answer, or something else did in its place (HTTP ${response.status}).`);
+    }
+    // No token makes up for a missing client certificate.
+    if (body.code !== "unauthenticated" || body.detail.includes("certificate")) throw new Error(sentence(body.detail));
+    await replaceToken(token);
+  }
+}
+
+/** @param {unknown} error */
+export function messageOf(error) {
+  return error instanceof Error ? error.message : String(error);
+}
