@@ -3,6 +3,7 @@ package snowflake
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"slices"
 	"strconv"
@@ -84,11 +85,22 @@ func ordinal(getenv func(string) string) *position {
 	label, _, _ := strings.Cut(host, ".")
 	hyphen := strings.LastIndexByte(label, '-')
 	number, err := strconv.ParseUint(label[hyphen+1:], 10, 31)
+	if endsInAddress(label) {
+		return &position{err: invalid("host name %s ends in an IP address, whose last number other hosts share; "+
+			"give the node as a number, or lease it from a store", quote(host))}
+	}
 	if hyphen < 0 || err != nil {
 		return &position{err: invalid("host name %s does not end in an ordinal, as the StatefulSet pod web-3 does; "+
 			"give the node as a number, or lease it from a store", quote(host))}
 	}
 	return &position{number: int64(number), isOrdinal: true}
+}
+
+// endsInAddress recognises default host names such as ip-10-0-1-23.
+func endsInAddress(label string) bool {
+	parts := strings.Split(label, "-")
+	address, err := netip.ParseAddr(strings.Join(parts[max(0, len(parts)-4):], "."))
+	return err == nil && address.Is4()
 }
 
 func parseNumber(text string) (int, error) {

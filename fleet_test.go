@@ -38,8 +38,11 @@ type host struct {
 	fleet *fleet
 	skew  atomic.Int64
 	link  atomic.Int32
-	log   logBuffer
-	last  snowflake.ID
+	// Writes to hungKey get no answer, and all writes take latency.
+	hungKey atomic.Value
+	latency time.Duration
+	log     logBuffer
+	last    snowflake.ID
 }
 
 const (
@@ -143,6 +146,10 @@ func (h *host) Put(ctx context.Context, e store.Entry) (string, error) {
 	if err := h.reach(ctx); err != nil {
 		return "", err
 	}
+	if h.hungKey.Load() == e.Key {
+		<-ctx.Done()
+	}
+	time.Sleep(h.latency)
 	version, err := h.Store.Put(ctx, e)
 	if e.Key != "namespace" && h.link.CompareAndSwap(linkLosesReplies, linkUp) {
 		return "", errors.New("connection reset")

@@ -80,9 +80,10 @@ func (g *Generator) Fill(ctx context.Context, dst []ID) error {
 // Layout returns the layout of the generator's IDs.
 func (g *Generator) Layout() Layout { return g.layout }
 
-// Close stops issuing and gives the node back. If the store does not answer
-// within 2 s, it says so: the node then stays blocked until its window ends,
-// and no ID is at risk. Calling Close again gives the same result.
+// Close stops issuing and makes one attempt to give the node back. It fails if
+// the store does, or gives no answer within 2 s. A node that is not given back
+// stays blocked until its window ends, and no ID is at risk. Calling Close
+// again gives the same result.
 func (g *Generator) Close() error {
 	g.stop()
 	return g.lease.Close()

@@ -180,6 +180,26 @@ func TestRenewalIsAwaitedForTheMaximumWait(t *testing.T) {
 	})
 }
 
+func TestWaitingForATickLeavesTheWaitForARenewalWhole(t *testing.T) {
+	simulated(t, func(t *testing.T, f *fleet) {
+		h := f.host()
+		h.latency = 3 * ms
+		h.mustStart(snowflake.WithLayout(must(snowflake.ParseLayout("time=30,sequence=1,tick=1m,epoch=0")))).issue(2)
+		time.AfterFunc(10*time.Second, func() { h.step(time.Hour) })
+		h.next()
+	})
+}
+
+func TestNoFreeNodeNamesAClockThatIsBehind(t *testing.T) {
+	simulated(t, func(t *testing.T, f *fleet) {
+		only := snowflake.WithNodeRange(0, 0)
+		h := f.start(only)
+		h.next()
+		_ = h.Close()
+		wantError(t, f.host().step(-time.Hour).start(only), snowflake.ErrNoFreeNode, "1 of them", "ahead of this clock")
+	})
+}
+
 func TestARivalWithAFastClockIsHarmless(t *testing.T) {
 	simulated(t, func(t *testing.T, f *fleet) {
 		h := f.start()

@@ -9,7 +9,7 @@ import (
 )
 
 // Option is a setting of [New], [NewPool] or [NewBackfill], which check it. Of
-// two options for one setting, the later wins.
+// two valid options for one setting, the later wins.
 type Option func(*settings)
 
 // ClockPolicy says what a generator does when the clock is behind a tick that
@@ -56,7 +56,8 @@ func WithNode(node int) Option {
 
 // WithOrdinal pins the node by the number that ends the host name, as in the
 // StatefulSet pod web-3. The number is multiplied by the number of nodes that
-// the process holds, in its pool and its reserves.
+// the process holds, in its pool and its reserves. Changing either renumbers
+// the hosts: unless they share a store, stop them all first.
 func WithOrdinal() Option {
 	return func(s *settings) { s.node = ordinal(os.Getenv) }
 }
@@ -92,8 +93,8 @@ func WithLossyStore() Option {
 // is 5 min for a leased node and 10 s for a pinned one.
 func WithWindow(limit time.Duration) Option {
 	return func(s *settings) {
-		if s.window = min(limit, longestDuration); limit <= 0 {
-			s.fail("the window is %v; it must be positive, such as 30s", limit)
+		if s.window = min(limit, longestDuration); limit < time.Millisecond {
+			s.fail("the window is %v; it must be 1ms at least, such as 30s", limit)
 		}
 	}
 }
@@ -101,7 +102,9 @@ func WithWindow(limit time.Duration) Option {
 // WithReserve holds r further nodes under the generator's one record, for r+1
 // times the IDs in each tick. A store's first generator fixes r for all: a
 // smaller reserve adopts it, and a larger one fails with [ErrLayoutMismatch].
-// A pinned node must be a multiple of r+1.
+//
+// A pinned node must be a multiple of r+1, and stamps only the nodes that it
+// asked for. An ordinal or a pinned pool must give the store's own r.
 func WithReserve(r int) Option {
 	return func(s *settings) { s.reserve = int64(r) }
 }

@@ -112,25 +112,37 @@ func (p *Pool) acquire(ctx context.Context, n uint64) (batch, error) {
 		// Two cores share a member. Moving at random parts them in a few tries.
 		home = uint32(p.members[0].sys.Random() % uint64(size))
 	}
-	var soonest obstacle
-	var waitAt uint32
-	var failure error
-	for i := range size {
-		at := (home + i) % size
+	b, waitAt, err := p.try(s, home, n)
+	if waitAt == nil {
+		return b, err
+	}
+	if b, err = waitAt.acquire(ctx, n); err == nil || ctx.Err() != nil {
+		return b, err
+	}
+	// Meanwhile another member may have got over the same obstacle.
+	if b, waitAt, failure := p.try(s, home, n); waitAt == nil && failure == nil {
+		return b, nil
+	}
+	return batch{}, err
+}
+
+// try asks each member from home on. If none has an ID, it returns the one that
+// is most worth waiting for, or else an error.
+func (p *Pool) try(s *seat, home uint32, n uint64) (_ batch, waitAt *Generator, failure error) {
+	var soonest obstacleKind
+	for i := range uint32(len(p.members)) {
+		at := (home + i) % uint32(len(p.members))
 		b, blocked, err := p.members[at].try(n)
 		switch {
 		case err != nil:
 			failure = err
 		case blocked.kind == none:
 			s.member.Store(at)
-			return b, nil
-		case soonest.kind == none || blocked.kind < soonest.kind:
-			soonest, waitAt = blocked, at
+			return b, nil, nil
+		case waitAt == nil || blocked.kind < soonest:
+			soonest, waitAt = blocked.kind, p.members[at]
+			s.member.Store(at)
 		}
 	}
-	if soonest.kind == none {
-		return batch{}, failure
-	}
-	s.member.Store(waitAt)
-	return p.members[waitAt].acquire(ctx, n)
+	return batch{}, waitAt, failure
 }

@@ -88,8 +88,49 @@ func TestTheFirstGeneratorSetsTheBlockSize(t *testing.T) {
 		wantError(t, f.host().start(snowflake.WithReserve(2)), snowflake.ErrLayoutMismatch, "reserve of 1", "pool")
 		wantError(t, f.host().start(snowflake.WithNode(1)), snowflake.ErrInvalidOption, "blocks of 2")
 		wantError(t, f.host().start(snowflake.WithNodeRange(1, 2)), snowflake.ErrInvalidOption, "no whole block")
-		if stats := f.start(env("NODE=ordinal HOSTNAME=web-1")).Stats(); stats.Reserve != 1 || stats.Nodes[0] != 2 {
+		if stats := f.start().Stats(); stats.Reserve != 1 || stats.Nodes[0] != 2 {
 			t.Errorf("%+v", stats)
 		}
 	})
+}
+
+// The next node may belong to a host that has a store of its own.
+func TestAPinnedGeneratorNeverWidensOrMoves(t *testing.T) {
+	simulated(t, func(t *testing.T, f *fleet) {
+		_ = f.start(snowflake.WithReserve(1)).Close()
+		h := f.start(snowflake.WithNode(0))
+		for range 100 {
+			if node := h.next().Node; node != 0 {
+				t.Fatalf("stamped node %d", node)
+			}
+		}
+		_ = h.Close()
+		wantError(t, f.host().start(env("NODE=ordinal HOSTNAME=web-1")), snowflake.ErrLayoutMismatch, "set the reserve to 1")
+		_, err := f.host().pool(2, snowflake.WithNode(0))
+		wantError(t, err, snowflake.ErrLayoutMismatch, "set the reserve to 1")
+	})
+}
+
+func TestAPoolThatDoesNotFitWritesNothing(t *testing.T) {
+	simulated(t, func(t *testing.T, f *fleet) {
+		_, err := f.host().pool(2, snowflake.WithNode(2), snowflake.WithReserve(1))
+		wantError(t, err, snowflake.ErrInvalidOption, "nodes 2 to 5")
+		if got := f.value("namespace"); got != nil {
+			t.Errorf("wrote %s", got)
+		}
+	})
+}
+
+func TestAPoolTurnsToTheMemberThatWasRenewed(t *testing.T) {
+	for _, key := range []string{"node-0", "node-1"} {
+		simulated(t, func(t *testing.T, f *fleet) {
+			h := f.host()
+			pool := must(h.pool(2))
+			h.hungKey.Store(key)
+			h.step(time.Hour)
+			if _, err := pool.Next(); err != nil {
+				t.Error(err)
+			}
+		})
+	}
 }

@@ -131,10 +131,18 @@ func (s *settings) place(c *lease.Config, size int64) error {
 	c.Pinned, c.Node = true, base+pin.number
 	if pin.isOrdinal {
 		c.Node, c.Skip = base, pin.number*size
-	} else if c.Node < c.First || c.Node > c.Last {
-		return invalid("node %d is outside the valid range, %d to %d", c.Node, c.First, c.Last)
 	}
-	return pin.err
+	if pin.err != nil {
+		return pin.err
+	}
+	first, count := c.Node+c.Skip*c.Block, size*c.Block
+	switch {
+	case first < c.First || first > c.Last:
+		return invalid("node %d is outside the valid range, %d to %d", first, c.First, c.Last)
+	case first+count-1 > c.Last:
+		return invalid("nodes %d to %d are not all in the valid range, %d to %d", first, first+count-1, c.First, c.Last)
+	}
+	return nil
 }
 
 // placeByFields narrows the nodes to one datacenter, which is 0 if only the

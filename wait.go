@@ -56,8 +56,8 @@ func (g *Generator) attempt(n uint64, w *waiter) (batch, obstacle, error) {
 	return w.granted, obstacle{}, nil
 }
 
-// await sleeps until the obstacles are gone. It fails once it has waited longer
-// than they allow without the generator reaching a new tick.
+// await sleeps until the obstacles are gone. Until the generator reaches a new
+// tick, each kind of obstacle gets one allowance of time.
 func (g *Generator) await(ctx context.Context, n uint64, blocked obstacle) (batch, error) {
 	w := spareWaiters.Get().(*waiter)
 	*w = waiter{wanted: n}
@@ -67,6 +67,7 @@ func (g *Generator) await(ctx context.Context, n uint64, blocked obstacle) (batc
 		defer g.leaveQueue(w)
 	}
 	tick, since, counted := g.tick, g.sys.Elapsed(), false
+	met := 1 << blocked.kind
 	for waited := time.Duration(0); ; {
 		left := g.maxWait - waited
 		if blocked.kind == usedUp {
@@ -89,7 +90,10 @@ func (g *Generator) await(ctx context.Context, n uint64, blocked obstacle) (batc
 			return b, err
 		}
 		if g.tick != tick {
-			tick, since = g.tick, elapsed
+			tick, met = g.tick, 0
+		}
+		if met&(1<<blocked.kind) == 0 {
+			since, met = elapsed, met|1<<blocked.kind
 		}
 		waited = elapsed - since
 	}

@@ -3,7 +3,9 @@ package lease
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"time"
 
 	"github.com/snowflake/snowflake/store"
 )
@@ -72,8 +74,8 @@ func (h *holder) claimFree(ctx context.Context, lowest, highest int64) error {
 		}
 	}
 	if len(free) == 0 {
-		return Errorf(ErrNoFreeNode, "nodes %d to %d in %s are all held; stop a holder, widen the node range, "+
-			"or wait for a crashed holder's window to end (snowflake nodes lists them)", lowest, highest+h.block-1, nameOf(h.Store))
+		return Errorf(ErrNoFreeNode, "nodes %d to %d in %s are all held%s; stop a holder, widen the node range, "+
+			"or wait for a crashed holder's window to end (snowflake nodes lists them)", lowest, highest+h.block-1, nameOf(h.Store), h.clockHint(slots))
 	}
 	for range min(probesPerList, len(free)) {
 		i := int(h.System.Random() % uint64(min(h.scatter, len(free))))
@@ -87,6 +89,22 @@ func (h *holder) claimFree(ctx context.Context, lowest, highest int64) error {
 		h.scatter = 1
 	}
 	return err
+}
+
+// clockHint points at this clock if records look held only because it is behind.
+func (h *holder) clockHint(slots map[int]slot) string {
+	var count int
+	var gap time.Duration
+	now := h.Now()
+	for _, s := range slots {
+		if ahead := s.Written.Sub(now); ahead > time.Second {
+			count, gap = count+1, max(gap, ahead)
+		}
+	}
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", %d of them by records written up to %v ahead of this clock, so check it first", count, Rounded(gap))
 }
 
 // probe claims a block that was free. In a crowd it looks again first, since a

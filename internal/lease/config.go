@@ -83,10 +83,8 @@ func (c *Config) blocks(size int64) (lowest, highest int64, err error) {
 	case node%size != 0:
 		err = Errorf(ErrInvalidOption, "node %d does not start a block: this store's nodes come in blocks of %d; pin node %d or another multiple of %[2]d",
 			node, size, node/size*size)
-	case size == 1 && (node < lowest || node > highest):
-		err = Errorf(ErrInvalidOption, "node %d is outside the valid range, %d to %d", node, c.First, c.Last)
-	case node < lowest || node > highest:
-		err = Errorf(ErrInvalidOption, "nodes %d to %d are not all in the valid range, %d to %d", node, node+size-1, c.First, c.Last)
+	case node > highest:
+		err = Errorf(ErrInvalidOption, "the block of node %d ends at %d, past the valid range, %d to %d; pin a lower node", node, node+size-1, c.First, c.Last)
 	}
 	return node, node, err
 }

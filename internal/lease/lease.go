@@ -43,11 +43,15 @@ func Acquire(ctx context.Context, c Config) (*Lease, error) {
 	if err := h.start(ctx); err != nil {
 		return nil, err
 	}
-	// The generator is built for this many nodes, so no later claim may have fewer.
-	h.Block = h.block
+	// A leased holder uses its whole block, so no later claim may be smaller. A
+	// pinned one keeps to the nodes it was given: a host with another store may
+	// have been given the next.
+	if !c.Pinned {
+		h.Block = h.block
+	}
 	background, cancel := context.WithCancel(context.Background())
 	l := &Lease{
-		holder: h, sys: c.System, block: h.block, cancel: cancel, mu: c.System.NewMonitor(),
+		holder: h, sys: c.System, block: h.Block, cancel: cancel, mu: c.System.NewMonitor(),
 		status: Status{Window: Window{h.window.Node, c.Used, c.Used}}, highest: c.Used, wanted: noTick,
 	}
 	pause := l.publish(nil, 0)
@@ -55,7 +59,7 @@ func Acquire(ctx context.Context, c Config) (*Lease, error) {
 	return l, nil
 }
 
-// Block returns the number of nodes held.
+// Block returns the number of nodes that may be stamped.
 func (l *Lease) Block() int64 { return l.block }
 
 // Status returns the lease's state.

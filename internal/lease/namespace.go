@@ -28,6 +28,10 @@ func (h *holder) join(ctx context.Context) error {
 	case int64(stored.Block) < h.Block:
 		return Errorf(ErrLayoutMismatch, "%s was set up with a reserve of %d, so it cannot give a reserve of %d; for more IDs a tick, use a pool instead",
 			nameOf(h.Store), stored.Block-1, h.Block-1)
+	case int64(stored.Block) > h.Block && h.Pinned && h.Skip > 0:
+		// Hosts with a store each would count in different steps, and meet.
+		return Errorf(ErrLayoutMismatch, "%s was set up with a reserve of %d, which would move the nodes of an ordinal or a pinned pool with a reserve of %d; "+
+			"set the reserve to %[2]d on every host", nameOf(h.Store), stored.Block-1, h.Block-1)
 	}
 	h.block, h.namespace = int64(stored.Block), stored.Token
 	return nil

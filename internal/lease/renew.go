@@ -64,7 +64,8 @@ func (l *Lease) report(err error, failures int) int {
 // publish offers what the holder won, and returns the time to its next attempt.
 func (l *Lease) publish(err error, failures int) time.Duration {
 	h := l.holder
-	pause := h.terms().length / 5
+	// Even a tiny window must not make an idle holder flood its store.
+	pause := max(h.terms().length/5, firstRetry)
 	if err != nil {
 		pause = h.backOff(failures, min(pause, time.Second))
 	}

@@ -104,7 +104,7 @@ func (h *host) canHaveNodes() bool {
 		last = min(last, h.first+h.size*block-1)
 	}
 	// After a rollback the store may have smaller blocks than a running process began with.
-	if block <= h.reserve || h.pinned && h.first%block != 0 || h.running != nil && h.running.block > block {
+	if block <= h.reserve || h.pinned && (h.first%block != 0 || h.size > 1 && block != h.reserve+1) || h.running != nil && h.running.block > block {
 		return false
 	}
 	var suitable int

@@ -89,8 +89,9 @@ func (p *process) work(ids issuer) {
 
 func (p *process) take(from issuer) (err error) {
 	ids, before := make([]snowflake.ID, pick(&p.scheduler, 1, 1, 1, 1, 1, 2, 5)), p.highest
-	// Each ID may wait its turn behind every other worker, and for a new window.
-	turn := p.maxWait + p.layout.Tick() + 20*time.Millisecond
+	// Each ID may wait its turn behind every other worker and for a new window,
+	// and in each turn for the clock, the tick and the store.
+	turn := 3*p.maxWait + p.layout.Tick() + 20*time.Millisecond
 	p.within(turn*time.Duration(len(ids)*(p.workers+1)), "a call for IDs", func() {
 		if len(ids) == 1 {
 			ids[0], err = from.Next()
