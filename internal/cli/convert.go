@@ -48,7 +48,7 @@ new form added as a column.`,
 			if rows != nil { // they hold the input already
 				skip = 1
 			}
-			writer, err := table.NewWriter(dst, dst.rows, rows, columns[skip:]...)
+			writer, err := dst.newWriter(rows, columns[skip:]...)
 			return rowPrinter{writer, func(text string, result inspect.Result) []string {
 				return []string{text, c.format(result)}[skip:]
 			}}, err

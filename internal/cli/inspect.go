@@ -115,7 +115,7 @@ func newInspectRows(dst *destination, rows *table.Reader, columns []inspect.Colu
 	for _, column := range columns {
 		added = append(added, table.Column{Name: column.Name, Number: column.Number})
 	}
-	writer, err := table.NewWriter(dst, dst.rows, rows, added...)
+	writer, err := dst.newWriter(rows, added...)
 	cells := make([]string, len(columns))
 	return rowPrinter{writer, func(_ string, result inspect.Result) []string {
 		for i, column := range columns {

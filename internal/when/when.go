@@ -6,6 +6,7 @@ package when
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -46,7 +47,7 @@ const longest = 100
 // Parse reads a fixed moment, as a table cell holds it: a date with or without
 // a time of day and a zone, or a Unix time. The result is in UTC.
 func (p Parser) Parse(text string) (time.Time, error) {
-	// Most files hold one of these two forms, a million times over.
+	// Most files hold one of these three forms, a million times over.
 	if t, err := time.Parse(time.RFC3339, text); err == nil {
 		return t.UTC(), nil
 	}
@@ -54,6 +55,14 @@ func (p Parser) Parse(text string) (time.Time, error) {
 		if t, err := time.Parse(time.DateTime, text); err == nil {
 			return t, nil
 		}
+	}
+	// No date without separators has 10 or 13 digits.
+	if (len(text) == 10 || len(text) == 13) && text[0] != '0' && isDigits(text) {
+		n, _ := strconv.ParseInt(text, 10, 64)
+		if len(text) == 10 {
+			n *= 1000
+		}
+		return time.UnixMilli(n).UTC(), nil
 	}
 	return explained(text, p.parseFixed)
 }
