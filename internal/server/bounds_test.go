@@ -6,6 +6,8 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -100,4 +102,22 @@ func TestConnectionLimit(t *testing.T) {
 	}
 	_ = first.Close()
 	eventually(t, "there is room again", func() bool { return f.converse("PING\n") == "+PONG|" })
+}
+
+func TestFewLargeBatchesAreInFlight(t *testing.T) {
+	t.Parallel()
+	var entered atomic.Int64
+	proceed := make(chan struct{})
+	f := start(t, func(s *setup) { s.beforeFill = func() { entered.Add(1); <-proceed } })
+	var requests sync.WaitGroup
+	for range 40 {
+		requests.Go(func() { f.expect(http.StatusOK, "", "GET /v1/ids?count=4097") })
+	}
+	eventually(t, "the bound is reached", func() bool { return entered.Load() >= 32 })
+	f.expect(http.StatusOK, "", "GET /v1/ids?count=4096&kind=ulid") // small, and needs no generator
+	if n := entered.Load(); n != 32 {
+		t.Errorf("%d are in flight", n)
+	}
+	close(proceed)
+	requests.Wait()
 }

@@ -106,6 +106,7 @@ func TestHTTPBadRequests(t *testing.T) {
 		`POST /v1/id {"encoding":"hex"}`:         "in the query",
 		"GET /v1/inspect/":                       "",
 		"GET /v1/inspect/18446744073709551616":   "",
+		"GET /v1/inspect/2XokZXZn1mK":            "decimal digit; if it is in another encoding, give that as the encoding",
 		"GET /v1/inspect/1?layout=none":          "twitter",
 		"GET /v1/range":                          "from, to or both",
 		"GET /v1/range?from=03/04/2021":          "YYYY-MM-DD",

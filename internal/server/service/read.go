@@ -21,6 +21,9 @@ func (s *Service) Inspect(text, layoutSpec, encodingName string) (inspect.Result
 		return inspect.Result{}, problem
 	}
 	result, err := (&inspect.Reader{Layout: layout, Encoding: encoding}).Read(text)
+	if errors.Is(err, inspect.ErrOtherEncoding) { // whose remedy is a flag of the command
+		return inspect.Result{}, BadRequest.Problem("%v; if it is in another encoding, give that as the encoding", errors.Unwrap(err))
+	}
 	if err != nil {
 		return inspect.Result{}, BadRequest.Problem("%v", err)
 	}
