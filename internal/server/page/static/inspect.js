@@ -43,8 +43,9 @@ export function prepare(text, encodingName, layoutName) {
 
 /** @param {Explanation} explanation */
 function draw({ inspection, source, fields, forms, alternatives }) {
-  const kind = inspection.kind?.replace(/^u[lu]id/, (name) => name.toUpperCase()) ?? `Layout ${inspection.layout}`;
+  const kind = inspection.kind?.replace(/^u[lu]id/, (name) => name.toUpperCase()) ?? `${inspection.layout} layout`;
   const node = inspection.node === undefined ? "" : `node ${inspection.node}`;
+  find("inspect-result", Element).classList.toggle("self-describing", Boolean(source ?? inspection.kind));
   setText("inspect-kind", [source, kind, node].filter(Boolean).join(" · "));
   setText("inspect-time", inspection.time ? format.moment(inspection.time) : "No time in this ID");
   setText("inspect-local", describeLocally(inspection.unix_ms));

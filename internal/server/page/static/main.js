@@ -10,7 +10,7 @@ import { currentView, focusInput, refreshView, showView } from "./views.js";
 
 const statusPauseMS = 1000;
 /** Each of these requests reads the whole store. */
-const nodesPauseMS = 3000;
+const nodesPauseMS = 2000;
 
 /**
  * The server's layout, or null while it does not answer.

@@ -1,0 +1,100 @@
+package page_test
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/snowflake/snowflake"
+)
+
+func testToken(chromium context.Context, t *testing.T) {
+	const token = "s3cr3t-t0ken"
+	p := openTab(chromium, t, newSite(t, settings{token: token, prefix: "/tools/ids"}), "")
+	p.awaitFocus("#token")
+	p.gone("#main")
+	p.press("wrong", kb.Enter)
+	p.see("#token-problem", "does not know that token")
+	p.awaitFocus("#token")
+	p.press(token, kb.Enter)
+	p.see("#health", "Ready")
+	p.awaitFocus("#inspect-text")
+	p.paste("#inspect-text", discordLink)
+	p.see("#inspect-time", "2019-03-14")
+
+	kept := p.eval(`indexedDB.databases().then(all => [localStorage.length, sessionStorage.length, all.length,
+		document.cookie, location.search, location.hash, document.querySelector("#token").value])`)
+	if kept != "0,0,0,,,," {
+		t.Errorf("the page keeps %s", kept)
+	}
+	p.do(chromedp.Reload())
+	p.see("#token-form")
+}
+
+func testSlowReply(chromium context.Context, t *testing.T) {
+	const slow = "1157939227653046272"
+	s := newSite(t, settings{})
+	p := openTab(chromium, t, s, "")
+	// The reply is held in the browser, where it is too late to abort its request.
+	p.eval(`(real => window.fetch = async (url, options) => {
+		const response = await real(url, options);
+		if (!url.includes("` + slow + `")) return response;
+		const body = await response.json();
+		await new Promise(resolve => window.release = resolve);
+		return {ok: true, json: async () => body};
+	})(fetch)`)
+	p.paste("#inspect-text", slow)
+	p.await("window.release")
+	p.paste("#inspect-text", discordLink)
+	p.see("#inspect-time", "2019-03-14")
+	p.eval("(release(), new Promise(resolve => setTimeout(resolve)))")
+	if shown := p.eval(element("#inspect-time") + ".innerText"); shown != "2019-03-14 15:52:46.367 UTC" {
+		t.Errorf("the older reply won: %s", shown)
+	}
+}
+
+func testOutages(chromium context.Context, t *testing.T) {
+	s := newSite(t, settings{})
+	p := openTab(chromium, t, s, "#fleet")
+	p.see("#fleet-summary", "1 of 1,024")
+	s.storeDown.Store(true)
+	p.see("#fleet-problem", "store is down")
+	p.see("#fleet-result.stale", "1 of 1,024")
+	p.see("#replica:not(.stale)")
+	s.storeDown.Store(false)
+	p.see("#fleet-result:not(.stale)")
+	p.gone("#fleet-problem")
+
+	s.serverDown.Store(true)
+	p.see("#outage", "The server does not answer")
+	p.see("#health", "No answer")
+	p.see("#replica.stale")
+	p.click(`nav [href="#inspect"]`)
+	p.see("#inspect-form")
+	p.paste("#inspect-text", discordLink)
+	p.see("#inspect-problem", "The server does not answer")
+	s.serverDown.Store(false)
+	p.see("#inspect-time", "2019-03-14") // without the user's asking again
+	p.gone("#outage")
+}
+
+func testClockStep(chromium context.Context, t *testing.T) {
+	var shift atomic.Int64
+	now := func() time.Time { return time.Now().Round(0).Add(time.Duration(shift.Load())) }
+	s := newSite(t, settings{options: []snowflake.Option{snowflake.WithClock(now), snowflake.WithClockPolicy(snowflake.ClockFail)}})
+	p := openTab(chromium, t, s, "#make")
+	p.click("#make-submit")
+	p.see("#make-result")
+	shift.Store(int64(-time.Hour))
+	p.click("#make-submit")
+	p.see("#make-problem", "clock")
+	p.gone("#make-result") // or the old IDs would pass for new ones
+	p.click(`nav [href="#fleet"]`)
+	p.see("#health", "Not ready: clock backward")
+	p.see("#replica-offset", "ahead of it", "stepped back 1 time")
+	p.see("#replica-warning", "not ready", "--max-drift")
+}

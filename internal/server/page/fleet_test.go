@@ -1,0 +1,57 @@
+package page_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/snowflake/snowflake"
+)
+
+func testFleet(chromium context.Context, t *testing.T) {
+	s := newSite(t, settings{})
+	s.addHolder(t, 1, "web-1", -time.Minute, 0)
+	s.addHolder(t, 2, markup, 150*time.Minute+59*time.Second, 0)
+	s.addHolder(t, 700, "web-3", time.Minute, 80*time.Hour)
+	p := openTab(chromium, t, s, "#fleet")
+	p.see("#fleet-summary", "3 of 1,024 nodes in use")
+	p.see("#holders", "this replica", "2 "+markup+" (pid 311) held 2 h ", "700 web-3 (pid 311) clock ahead 3 days 1 web-1 (pid 311) free again")
+	p.await(`[...document.querySelectorAll("#map i")].slice(0, 4).map(i => i.dataset.state).join() === "mine,free,held,"`)
+	p.click("#square-2")
+	p.see("#map-detail", "Node 2: held, "+markup)
+	p.await("!" + element("#pasted"))
+
+	p.see("#health", "Ready")
+	p.see("#replica", "It holds node 0.", "UTC Agrees with this browser.")
+	p.await(element("#replica-rate") + `.textContent === "0"`)
+	// A rate shows for only a second, so each poll issues more.
+	p.await(`fetch("v1/ids?count=1000") && parseInt(` + element("#replica-rate") + `.textContent) > 0`)
+	p.eval(`(now => Date.now = () => now() - 7_230_000)(Date.now)`)
+	p.see("#replica-offset", "2 h 0 min ahead of this browser")
+}
+
+func testLargeFleet(chromium context.Context, t *testing.T) {
+	s := newSite(t, settings{layout: snowflake.Threads, options: []snowflake.Option{snowflake.WithReserve(3)}})
+	for node := 4; node < 8000; node += 4 {
+		s.addHolder(t, node, fmt.Sprint("web-", node), time.Hour, 0)
+	}
+	s.addHolder(t, 524_284, "last", time.Hour, 0)
+	p := openTab(chromium, t, s, "#fleet")
+	p.see("#fleet-result", "8,004 of 524,288 nodes in use", "Nodes 0–524287, 512 to a square", "Nodes 0–511: 512 in use", "1,951 left")
+	p.see("#replica-nodes", "nodes 0–3")
+	p.await(element("#map") + ".childElementCount === 1024")
+	p.click("#holders-more")
+	p.await(element("#holders") + ".rows.length === 200")
+
+	p.do(chromedp.Focus(chromedp.CSS("#map")))
+	p.press(kb.End, kb.Enter, kb.End)
+	p.see("#fleet-result", "Nodes 523776–524287, 4 to a square", "Nodes 524284–524287: held, last (pid 311)")
+	p.await(element("#holders") + ".rows.length === 1")
+	p.click("#map-reset")
+	p.click("#square-1")
+	p.see("#map-detail", "Nodes 512–515: held, web-512")
+}

@@ -1,0 +1,54 @@
+package page_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+)
+
+var screenshots = flag.String("screenshots", "", "save a picture of each view in this `folder`")
+
+// testScreens shows each view, filled with long text, at each size and in each colour scheme.
+func testScreens(chromium context.Context, t *testing.T) {
+	s := newSite(t, settings{})
+	for i, node := range []int{1, 2, 3, 32, 33, 64} {
+		s.addHolder(t, node, fmt.Sprint("web-", i), time.Duration(4-i)*70*time.Second, 0)
+	}
+	s.addHolder(t, 65, strings.Repeat("long", 16), time.Minute, time.Hour)
+	p := openTab(chromium, t, s, "")
+	p.paste("#inspect-text", discordLink)
+
+	for _, view := range []string{"inspect", "make", "range", "layout", "fleet"} {
+		p.click(`nav [href="#` + view + `"]`)
+		if view == "make" {
+			p.pick("#make-kind", "uuidv7")
+			p.click("#make-submit")
+		}
+		p.see("#" + view + "-result")
+		for _, screen := range []struct {
+			width         int64
+			scheme, paper string
+		}{{320, "dark", "17, 21, 28"}, {390, "light", "246, 247, 249"}, {780, "dark", "17, 21, 28"}, {1040, "light", "246, 247, 249"}} {
+			p.do(chromedp.EmulateViewport(screen.width, 720))
+			must(chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+				Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
+			}))
+			p.await(fmt.Sprintf(`innerWidth === %d && getComputedStyle(document.documentElement).backgroundColor === "rgb(%s)"`, screen.width, screen.paper))
+			if p.eval("document.documentElement.scrollWidth > document.documentElement.clientWidth") != "false" {
+				t.Errorf("%s scrolls sideways at %d pixels", view, screen.width)
+			}
+			if *screenshots != "" {
+				name := fmt.Sprintf("%s-%d-%s.png", view, screen.width, screen.scheme)
+				check(t, os.WriteFile(filepath.Join(*screenshots, name), must(chromedp.Run(p.ctx, chromedp.FullScreenshot(100))), 0o644))
+			}
+		}
+	}
+}
