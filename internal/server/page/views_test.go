@@ -151,7 +151,7 @@ func testLayout(chromium context.Context, t *testing.T) {
 	p.see("#layout-total", "64 of 64 bits")
 	p.paste("#layout-tick", "10ms")
 	p.paste("#layout-epoch", "2020-01-01")
-	p.see("#layout-result", "1,393.6 years", "from 2020-01-01", "per node 204,800")
+	p.see("#layout-result", "1,393.6 years", "2020-01-01 to", "per node 204,800")
 	p.await(element("#layout-text") + `.value === "time=42,datacenter=5,worker=6,sequence=11,epoch=2020-01-01,tick=10ms"`)
 
 	p.pick("#layout-base", "threads")
@@ -200,7 +200,8 @@ func testKeyboard(chromium context.Context, t *testing.T) {
 	}
 	visit("make", "#make-count", "3", kb.Enter)
 	p.see("#make-summary", "3 new IDs")
-	visit("range", "#range-from", "01012019")
+	p.pick("#range-from", "2019-02-02T00:00")
+	visit("range", "#range-from", kb.ArrowDown, kb.Tab, kb.ArrowDown) // day and month, in either order
 	p.see("#range-bounds", "lowest "+must(snowflake.Twitter.MinID(time.Date(2019, 1, 1, 0, 0, 0, 0, time.UTC))).String())
 	visit("layout", "#width-sequence", kb.ArrowLeft)
 	p.see("#layout-rate", "2,048,000")

@@ -92,9 +92,9 @@ function drawEdited(plan) {
 /** @param {Plan} plan */
 function drawCapacity(plan) {
   setText("layout-years", format.duration(plan.years * format.year));
-  setText("layout-end", `from ${format.date(plan.epoch)} to ${format.date(plan.end)}`);
+  setText("layout-end", `${format.date(plan.epoch)} to ${format.date(plan.end)}`);
   setText("layout-nodes", format.number(plan.nodes));
-  setText("layout-fleet", `${format.count(plan.fleet.per_second, "ID")} a second in all`);
+  setText("layout-fleet", `together ${format.count(plan.fleet.per_second, "ID")} a second`);
   setText("layout-rate", format.number(plan.node.per_second));
   setText("layout-per-tick", `${format.number(plan.node.per_tick)} in each tick of ${plan.tick}`);
   const script = plan.passes_2_53
