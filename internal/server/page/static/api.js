@@ -30,7 +30,7 @@ export async function call(route, query = {}, signal = new AbortController().sig
     const body = await response.json().catch(() => null);
     if (response.ok && body) return body;
     if (typeof body?.detail !== "string") {
-      throw new Error(`The server does not answer, or something else did in its place (HTTP ${response.status}).`);
+      throw new Error(`The server does not answer (HTTP ${response.status}).`);
     }
     // No token makes up for a missing client certificate.
     if (body.code !== "unauthenticated" || body.detail.includes("certificate")) throw new Error(sentence(body.detail));
