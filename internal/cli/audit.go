@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -122,6 +123,9 @@ func (j *auditJob) read(ctx context.Context, path string) error {
 		j.audit = audit.New(j.ids.Layout)
 	}
 	j.audit.Begin(rows.Origin())
+	if first := rows.Row(); first.Line == 1 && first.Err == nil && !strings.ContainsAny(first.Value, "0123456789") && !j.ids.Resembles(first.Value) {
+		j.files.warn(fmt.Sprintf("%s: if %.40q is the header, name it with --column", rows.Origin().At(1), first.Value))
+	}
 
 	var rounding inspect.Rounding
 	batch := make([]snowflake.ID, 1024)
