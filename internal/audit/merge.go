@@ -21,7 +21,13 @@ func (c cursor) before(other cursor) uint64 {
 // merge gives t the keys of sorted blocks in order, and equal keys as they were added.
 func merge(blocks []*block, t *tally) {
 	heap := make([]cursor, len(blocks), len(blocks)+2)
+	// Keys are fetched in batches: reading from a thousand blocks by turns would miss the cache each time.
+	const batch = 32
+	next := make([][batch]uint64, len(blocks))
+	var total uint64
 	for i, b := range blocks {
+		copy(next[i][:], b.keys[:])
+		total += uint64(b.size)
 		heap[i] = cursor{b.keys[0], uint64(i) * blockSize}
 	}
 	slices.SortStableFunc(heap, func(a, b cursor) int { return cmp.Compare(a.key, b.key) })
@@ -31,17 +37,17 @@ func merge(blocks []*block, t *tally) {
 
 	for size := len(blocks); size > 0; {
 		top := heap[0]
-		b, at := blocks[top.index/blockSize], int(top.index%blockSize)
-		first, second := int64(top.index)-int64(at), heap[1+heap[2].before(heap[1])]
+		i, second := top.index/blockSize, heap[1+heap[2].before(heap[1])]
+		past := min((i+1)*blockSize, total)
 		// Input in order of time gives long runs from one block.
-		for {
-			t.add(top.key, first+int64(b.positions[uint16(at)]))
-			at++
-			if top = (cursor{b.keys[uint16(at)], top.index + 1}); at == b.size || top.before(second) == 0 {
-				break
+		for more := true; more; more = top.index < past && top.before(second) == 1 {
+			t.add(top.key, int64(top.index))
+			if top.index++; top.index%batch == 0 {
+				copy(next[i][:], blocks[i].keys[uint16(top.index):])
 			}
+			top.key = next[i][top.index%batch]
 		}
-		if at == b.size {
+		if top.index == past {
 			size--
 			top, heap[size] = heap[size], end
 		}

@@ -80,7 +80,7 @@ func (a *Audit) Report(now time.Time) Report {
 	timeline := clock.Timeline{Epoch: a.layout.Epoch(), Tick: a.layout.Tick()}
 	moment := func(tick int64) Moment { return Moment{timeline.Start(tick).In(now.Location())} }
 	r := Report{Layout: a.layout.String(), IDs: a.count, Capacity: a.layout.Sequences(), Histogram: []Bar{}}
-	t := newTally(a.keying, timeline.At(now))
+	t := newTally(a, timeline.At(now))
 
 	var merging sync.WaitGroup
 	merging.Go(func() {

@@ -46,7 +46,8 @@ type nodeTally struct {
 // tally counts keys that come in order.
 type tally struct {
 	keying
-	now int64 // a tick
+	blocks []*block
+	now    int64 // a tick
 
 	current sighting
 	inSlot  int64 // distinct IDs of the current node and tick
@@ -58,11 +59,11 @@ type tally struct {
 	nodes                        []nodeTally
 }
 
-func newTally(k keying, now int64) *tally {
-	return &tally{keying: k, now: now, firstRepeated: earliest{nth: 1}}
+func newTally(a *Audit, now int64) *tally {
+	return &tally{keying: a.keying, blocks: a.blocks, now: now, firstRepeated: earliest{nth: 1}}
 }
 
-// add counts a key, which was added to the audit as number index.
+// add counts a key, whose index is that of a cursor.
 func (t *tally) add(key uint64, index int64) {
 	s := &t.current
 	if key == s.key || s.count == 0 {
@@ -96,12 +97,20 @@ func (t *tally) endID() {
 	s := &t.current
 	t.inSlot++
 	t.node.ids += s.count
+	isFuture := t.tick(s.key) > t.now
+	if s.count == 1 && !isFuture {
+		return
+	}
+	// Only these IDs can be shown, and need their indexes as they were before sorting.
+	for i, index := range s.indexes[:min(s.count, mostPlaces)] {
+		s.indexes[i] += int64(t.blocks[index/blockSize].positions[index%blockSize]) - index%blockSize
+	}
 	if s.count > 1 {
 		t.duplicates += s.count - 1
 		t.repeated++
 		t.firstRepeated.offer(s)
 	}
-	if t.tick(s.key) > t.now {
+	if isFuture {
 		t.future += s.count
 		t.firstFuture.offer(s)
 	}
