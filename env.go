@@ -14,17 +14,17 @@ import (
 // WithEnv reads the variables that the snowflake command reads. Pass
 // [os.Getenv]. A variable that is empty changes nothing.
 //
-//	SNOWFLAKE_LAYOUT        as for ParseLayout
-//	SNOWFLAKE_NODE          a number, or "ordinal": see WithOrdinal
-//	SNOWFLAKE_MACHINE       the same, for the node's last field only
-//	SNOWFLAKE_DC            the field before that; alone, a machine is leased inside it
-//	SNOWFLAKE_NODE_RANGE    such as 0-511
-//	SNOWFLAKE_RESERVE       a number
-//	SNOWFLAKE_WINDOW        a duration, such as 30s
-//	SNOWFLAKE_MAX_WAIT      a duration
-//	SNOWFLAKE_CLOCK_POLICY  continue, wait or fail
-//	SNOWFLAKE_SEQUENCE      restart, carry or spread
-//	SNOWFLAKE_FLOOR         a decimal ID
+//	SNOWFLAKE_LAYOUT         as for ParseLayout
+//	SNOWFLAKE_NODE           a number, or "ordinal": see WithOrdinal
+//	SNOWFLAKE_MACHINE        the same, for the node's last field only
+//	SNOWFLAKE_DC             the field before that; alone, a machine is leased inside it
+//	SNOWFLAKE_NODE_RANGE     such as 0-511
+//	SNOWFLAKE_RESERVE        a number
+//	SNOWFLAKE_WINDOW         a duration, such as 30s
+//	SNOWFLAKE_MAX_WAIT       a duration
+//	SNOWFLAKE_CLOCK_POLICY   continue, wait or fail
+//	SNOWFLAKE_SEQUENCE_MODE  restart, carry or spread
+//	SNOWFLAKE_FLOOR          a decimal ID
 //
 // It does not read SNOWFLAKE_STORE or SNOWFLAKE_POOL: use [WithStore] and [NewPool].
 func WithEnv(getenv func(name string) string) Option {
@@ -39,7 +39,7 @@ func WithEnv(getenv func(name string) string) Option {
 		read(env, "WINDOW", parseDuration, WithWindow)
 		read(env, "MAX_WAIT", parseDuration, WithMaxWait)
 		read(env, "CLOCK_POLICY", oneOf[ClockPolicy]("continue", "wait", "fail"), WithClockPolicy)
-		read(env, "SEQUENCE", oneOf[SequenceMode]("restart", "carry", "spread"), WithSequenceMode)
+		read(env, "SEQUENCE_MODE", oneOf[SequenceMode]("restart", "carry", "spread"), WithSequenceMode)
 		read(env, "FLOOR", Parse, WithFloor)
 	}
 }

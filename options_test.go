@@ -35,7 +35,7 @@ func TestPlacement(t *testing.T) {
 		"DC=2 MACHINE=ordinal HOSTNAME=web-3":   {70, 71},
 		"MACHINE=300 LAYOUT=sonyflake":          {300, 301},
 		"NODE_RANGE=5-15 RESERVE=3":             {8, 12},
-		"CLOCK_POLICY=Fail SEQUENCE=carry WINDOW=1m MAX_WAIT=0 FLOOR=1": {0, 1},
+		"CLOCK_POLICY=Fail SEQUENCE_MODE=carry WINDOW=1m MAX_WAIT=0 FLOOR=1": {0, 1},
 	} {
 		pool, err := snowflake.NewPool(t.Context(), 2, snowflake.WithStore(memstore.New()), env(variables))
 		if err != nil {
@@ -82,7 +82,7 @@ func TestInvalidOptionsWriteNothing(t *testing.T) {
 		{env("NODE_RANGE=1-4 RESERVE=3"), "no whole block"},
 		{env("MAX_WAIT=5"), "--max-wait or SNOWFLAKE_MAX_WAIT"},
 		{env("CLOCK_POLICY=panic"), "continue, wait, fail"},
-		{env("SEQUENCE=spread LAYOUT=sonyflake"), "low bits"},
+		{env("SEQUENCE_MODE=spread LAYOUT=sonyflake"), "low bits"},
 		{env("LAYOUT=twitter,time=9,tick=100000h"), "ten years"},
 		{snowflake.WithNodeRange(3, 2), "0 to 1023"},
 		{snowflake.WithNodeRange(0, 1024), "0 to 1023"},

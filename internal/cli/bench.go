@@ -36,7 +36,7 @@ It uses a throwaway store in memory, never yours, and prints no IDs.`,
 	cmd.Flags().Int64VarP(&load.Count, "count", "n", 0, "`number` of IDs to make, in place of a duration")
 	cmd.Flags().IntVar(&load.Goroutines, "goroutines", 0, "`number` of goroutines that ask for IDs (default: one a core)")
 	cmd.Flags().DurationVar(&load.Work, "work", 0, "`duration` for which a goroutine keeps its core busy after each ID")
-	flags := addGeneratorFlags(cmd, "pool", "reserve", "sequence")
+	flags := addGeneratorFlags(cmd, "pool", "reserve", "sequence-mode")
 	output := addOutputFlag(cmd, outputText, outputJSON)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -28,7 +28,7 @@ var generatorSettings = []struct {
 	{"window", "longest `duration` to reserve ahead, and so to outlive the store (default 5m, or 10s if pinned)", nil},
 	{"max-wait", "longest `duration` to wait for the clock or the store (default 1s)", nil},
 	{"clock-policy", "`policy` when the clock steps back: continue, wait or fail (default continue)", []string{"continue", "wait", "fail"}},
-	{"sequence", "`mode` of the sequence in a new tick: restart, carry or spread (default restart)", []string{"restart", "carry", "spread"}},
+	{"sequence-mode", "`mode` of the sequence in a new tick: restart, carry or spread (default restart)", []string{"restart", "carry", "spread"}},
 	{"floor", "issue only IDs above this `ID`", nil},
 }
 
