@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime"
 	"sync"
 	"time"
 
@@ -38,6 +39,12 @@ const (
 	// after the port has closed, and stopTimeout how long requests then have.
 	lingerTimeout = 250 * time.Millisecond
 	stopTimeout   = 15 * time.Second
+
+	// ballastBytes of untouched memory make the garbage collector wait for that
+	// much more garbage. The live heap is so small that it would otherwise run
+	// every 1,300 requests. A higher GOGC would do the same, but would also
+	// multiply the memory of each connection.
+	ballastBytes = 14 << 20
 )
 
 // Config describes a server.
@@ -68,6 +75,7 @@ type server struct {
 func Run(ctx context.Context, config Config) error {
 	s := &server{Config: config, logger: config.Service.Logger, service: service.New(config.Service)}
 	s.metrics = metrics.New(s.service)
+	defer runtime.KeepAlive(make([]byte, ballastBytes))
 
 	// Streams and background jobs outlast ctx by the drain delay.
 	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
