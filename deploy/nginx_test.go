@@ -51,12 +51,14 @@ func TestRelayThroughRollingRestartAndSIGKILL(t *testing.T) {
 
 	load := startLoad(t, relay)
 	load.awaitIDsOf(replicas[:]...)
+	// As an operator would, go on once a replica is ready, whatever nginx thinks of it.
 	for i, old := range replicas {
 		check(t, old.stop(syscall.SIGTERM))
-		load.awaitIDsOf(replicas[(i+1)%3], replicas[(i+2)%3])
+		load.awaitRequests(500)
 		replicas[i] = serve(t, old.address, args)
-		load.awaitIDsOf(replicas[:]...)
+		replicas[i].expect(http.StatusOK, http.MethodGet, "/readyz")
 	}
+	load.awaitIDsOf(replicas[:]...)
 	if failures := load.takeFailures(); len(failures) > 0 {
 		t.Errorf("%d requests failed in the rolling restart, first: %v", len(failures), failures[0])
 	}
@@ -168,6 +170,17 @@ func (l *load) takeFailures() (failures []error) {
 	defer l.mu.Unlock()
 	failures, l.failures = l.failures, nil
 	return failures
+}
+
+func (l *load) awaitRequests(more int) {
+	l.t.Helper()
+	done := func() int {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		return l.requests
+	}
+	before := done()
+	eventually(l.t, "more requests are answered", func() bool { return done() >= before+more })
 }
 
 // awaitIDsOf waits until the relay has passed on many more IDs of each replica.

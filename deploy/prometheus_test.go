@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/snowflake/snowflake/api"
 	"github.com/snowflake/snowflake/internal/testserver"
 )
@@ -41,7 +43,10 @@ func TestEachAlertIsTestedAndDocumented(t *testing.T) {
 // A rule on a misspelt metric or label is valid, and never fires.
 func TestRulesNameWhatIsServed(t *testing.T) {
 	slow(t)
-	replica := serve(t, freeAddress(t), []string{"serve", "--resp-listen", "127.0.0.1:0"}, "XDG_STATE_HOME="+t.TempDir())
+	resp := redis.NewClient(&redis.Options{Addr: freeAddress(t), ReadTimeout: patience})
+	defer resp.Close() //nolint:errcheck // only pinged
+	replica := serve(t, freeAddress(t), []string{"serve", "--resp-listen", resp.Options().Addr}, "XDG_STATE_HOME="+t.TempDir())
+	check(t, resp.Ping(t.Context()).Err()) // its series appear a moment after the HTTP port's
 	served, rules := replica.expect(http.StatusOK, http.MethodGet, "/metrics"), shipped(t, rulesFile)
 
 	selectors := regexp.MustCompile(`(snowflake_\w+)(\{[^}]*\})?`).FindAllStringSubmatch(rules, -1)
