@@ -147,15 +147,14 @@ func ExampleLayout_Decode() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(parts.Time)
-	for _, field := range snowflake.Discord.Fields()[1:] {
+	fmt.Println(parts.Time, "sequence", parts.Sequence)
+	for _, field := range snowflake.Discord.NodeFields() {
 		fmt.Println(field.Name, field.Value(id))
 	}
 	// Output:
-	// 2019-03-14 15:52:46.367 +0000 UTC
+	// 2019-03-14 15:52:46.367 +0000 UTC sequence 41
 	// worker 1
 	// process 0
-	// sequence 41
 }
 
 func ExampleLayout_Compose() {

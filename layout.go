@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,7 +37,7 @@ type shape struct {
 type Parts struct {
 	// Time is the start of the ID's tick, in UTC.
 	Time time.Time
-	// Node is all the node's fields as one number. [Layout.Fields] splits it.
+	// Node is all the node's fields as one number. [Layout.NodeFields] splits it.
 	Node     int
 	Sequence int
 }
@@ -66,21 +67,22 @@ func (l Layout) Fields() []Field {
 	if l.isZero() {
 		return nil
 	}
-	fields := make([]Field, 0, 2+bits.OnesCount32(l.nodeCuts))
-	fields = append(fields, Field{timeField, l.timeBits, l.timeShift()})
+	ticks, node := Field{timeField, l.timeBits, l.timeShift()}, l.NodeFields()
 	if l.sequenceFirst {
-		fields = append(fields, l.sequence())
+		return slices.Concat([]Field{ticks, l.sequence()}, node)
 	}
-	names, top := l.nodeNames, l.nodeBits
-	for top > 0 {
+	return slices.Concat([]Field{ticks}, node, []Field{l.sequence()})
+}
+
+// NodeFields returns the fields that make up the node, from high to low.
+func (l Layout) NodeFields() []Field {
+	fields := make([]Field, 0, bits.OnesCount32(l.nodeCuts))
+	for names, top := l.nodeNames, l.nodeBits; top > 0; {
 		var name string
 		name, names, _ = strings.Cut(names, ",")
 		bottom := bits.Len32(l.nodeCuts&(1<<top-1)) - 1
 		fields = append(fields, Field{name, top - bottom, l.node().Shift + bottom})
 		top = bottom
-	}
-	if !l.sequenceFirst {
-		fields = append(fields, l.sequence())
 	}
 	return fields
 }

@@ -64,6 +64,18 @@ func TestLayoutChanges(t *testing.T) {
 	}
 }
 
+func TestNodeFields(t *testing.T) {
+	for spec, want := range map[string]string{
+		"time=39,sequence=8,region=2,rack=6,machine=8,epoch=0": "[{region 2 14} {rack 6 8} {machine 8 0}]",
+		"twitter":  "[{datacenter 5 17} {worker 5 12}]",
+		"mastodon": "[]",
+	} {
+		if got := fmt.Sprint(must(snowflake.ParseLayout(spec)).NodeFields()); got != want {
+			t.Errorf("%s: got %s, want %s", spec, got, want)
+		}
+	}
+}
+
 var impossibleLayouts = map[string]string{
 	"":                                     "use one of twitter, discord",
 	"twiter":                               "unknown name",

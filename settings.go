@@ -148,7 +148,7 @@ func (s *settings) place(c *lease.Config, size int64) error {
 // placeByFields narrows the nodes to one datacenter, which is 0 if only the
 // machine is given.
 func (s *settings) placeByFields(c *lease.Config) error {
-	fields := slices.DeleteFunc(s.layout.Fields()[1:], func(f Field) bool { return f.Name == sequenceField })
+	fields := s.layout.NodeFields()
 	slices.Reverse(fields)
 	switch {
 	case s.node != nil:

@@ -12,7 +12,6 @@ import (
 	"github.com/snowflake/snowflake/internal/fleet"
 	"github.com/snowflake/snowflake/internal/human"
 	"github.com/snowflake/snowflake/internal/lease"
-	"github.com/snowflake/snowflake/internal/plan"
 	"github.com/snowflake/snowflake/internal/table"
 )
 
@@ -51,9 +50,9 @@ ahead if it was used by a clock that is ahead of this one.`,
 			return err
 		}
 		if *output == outputCSV {
-			return app.printNodesCSV(report, plan.NodeFields(layout))
+			return app.printNodesCSV(report, layout.NodeFields())
 		}
-		return app.printReport(*output, report, nodesBlocks(report, plan.NodeFields(layout), now)...)
+		return app.printReport(*output, report, nodesBlocks(report, layout.NodeFields(), now)...)
 	}
 	return cmd
 }

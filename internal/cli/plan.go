@@ -110,7 +110,7 @@ func planBlocks(layout snowflake.Layout) []fmt.Stringer {
 	}
 	addCapacity("one node", d.Node)
 	if d.Datacenter != nil {
-		node := plan.NodeFields(layout)
+		node := layout.NodeFields()
 		addCapacity("one "+node[len(node)-2].Name, *d.Datacenter)
 	}
 	addCapacity("the fleet", d.Fleet)

@@ -98,12 +98,13 @@ func Summarize(snapshot lease.Snapshot, layout snowflake.Layout, now time.Time) 
 	report.Total = layout.Nodes() / block * block
 	report.Free = report.Total
 
-	line, fields := clock.Timeline{Epoch: layout.Epoch(), Tick: layout.Tick()}, plan.NodeFields(layout)
+	line, fields := clock.Timeline{Epoch: layout.Epoch(), Tick: layout.Tick()}, layout.NodeFields()
 	for _, first := range slices.Sorted(maps.Keys(snapshot.Records)) {
 		node := describe(snapshot.Records[first], line, now)
 		node.Node, node.Fields = first, map[string]uint64{}
 		for _, field := range fields {
-			node.Fields[field.Name] = field.Value(snowflake.ID(first))
+			id := snowflake.ID(first) << fields[len(fields)-1].Shift
+			node.Fields[field.Name] = field.Value(id)
 		}
 		if node.State != Free && int64(first)%block == 0 && int64(first) < report.Total {
 			report.Free -= block

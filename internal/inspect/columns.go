@@ -42,7 +42,7 @@ func (r *Reader) Columns(first []string, withID bool) []Column {
 	}
 	fixed := len(columns)
 	for _, layout := range layouts {
-		fields := NodeFields(layout)
+		fields := layout.NodeFields()
 		if isWholeNode(fields) {
 			continue
 		}

@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"encoding/json"
-	"slices"
 	"strconv"
 	"time"
 
@@ -89,11 +88,6 @@ func (r Result) Fields() []Field {
 	return fields
 }
 
-// NodeFields returns the fields of layout that make up the node.
-func NodeFields(layout snowflake.Layout) []snowflake.Field {
-	return slices.DeleteFunc(layout.Fields(), func(f snowflake.Field) bool { return f.Name == "time" || f.Name == "sequence" })
-}
-
 // Form is an ID in one encoding, or mapped to one kind of 128-bit ID.
 type Form struct{ Name, Text string }
 
@@ -152,7 +146,7 @@ func (r Result) AppendJSON(dst []byte) []byte {
 		dst = strconv.AppendInt(append(dst, `,"node":`...), int64(r.Node), 10)
 		dst = strconv.AppendInt(append(dst, `,"sequence":`...), int64(r.Sequence), 10)
 		dst = append(dst, `,"fields":{`...)
-		for i, f := range NodeFields(r.Layout) {
+		for i, f := range r.Layout.NodeFields() {
 			if i > 0 {
 				dst = append(dst, ',')
 			}

@@ -80,7 +80,7 @@ func (r Result) describeTime(b *block, now time.Time) {
 
 // nodeInParts returns " (worker 1, process 0)", or "" if that would say nothing.
 func (r Result) nodeInParts() string {
-	fields := NodeFields(r.Layout)
+	fields := r.Layout.NodeFields()
 	if isWholeNode(fields) {
 		return ""
 	}

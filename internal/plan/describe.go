@@ -2,7 +2,6 @@
 package plan
 
 import (
-	"math/bits"
 	"time"
 
 	"github.com/snowflake/snowflake"
@@ -81,7 +80,7 @@ func Describe(layout snowflake.Layout) Description {
 		d.Fields = append(d.Fields, Field{f.Name, f.Bits})
 		d.Bits += f.Bits
 	}
-	if node := NodeFields(layout); len(node) > 1 {
+	if node := layout.NodeFields(); len(node) > 1 {
 		d.Datacenter = new(CapacityOf(layout, 1<<node[len(node)-1].Bits))
 	}
 	d.LastID = ^snowflake.ID(0) >> (64 - d.Bits)
@@ -95,20 +94,6 @@ func Describe(layout snowflake.Layout) Description {
 func CapacityOf(layout snowflake.Layout, nodes int64) Capacity {
 	perTick := nodes * layout.Sequences()
 	return Capacity{nodes, perTick, float64(perTick) * float64(time.Second) / float64(layout.Tick())}
-}
-
-// NodeFields returns the fields that make up the node, high to low, each with
-// its Shift counted within the node.
-func NodeFields(layout snowflake.Layout) []snowflake.Field {
-	var fields []snowflake.Field
-	shift := bits.TrailingZeros64(uint64(layout.Nodes()))
-	for _, f := range layout.Fields() {
-		if f.Name != "time" && f.Name != "sequence" {
-			shift -= f.Bits
-			fields = append(fields, snowflake.Field{Name: f.Name, Bits: f.Bits, Shift: shift})
-		}
-	}
-	return fields
 }
 
 // Years returns the years between two times, also beyond a [time.Duration].

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"encoding/json"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"regexp"
@@ -46,22 +45,6 @@ func TestDescriptionMarshalsAfterYear9999(t *testing.T) {
 	text, err := json.Marshal(Describe(snowflake.Mastodon))
 	if err != nil || !strings.Contains(string(text), `"end":"10889-08-02T05:31:50.655Z"`) {
 		t.Errorf("got %s, %v", text, err)
-	}
-}
-
-func TestNodeFieldsCountWithinTheNode(t *testing.T) {
-	layout, err := snowflake.ParseLayout("time=39,sequence=8,region=2,rack=6,machine=8,epoch=0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for layout, want := range map[snowflake.Layout]string{
-		layout:             "[{region 2 14} {rack 6 8} {machine 8 0}]",
-		snowflake.Twitter:  "[{datacenter 5 5} {worker 5 0}]",
-		snowflake.Mastodon: "[]",
-	} {
-		if got := fmt.Sprint(NodeFields(layout)); got != want {
-			t.Errorf("%s: got %s, want %s", layout, got, want)
-		}
 	}
 }
 

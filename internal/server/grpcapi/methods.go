@@ -9,7 +9,6 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	snowflakev1 "github.com/snowflake/snowflake/api/snowflake/v1"
-	"github.com/snowflake/snowflake/internal/inspect"
 	"github.com/snowflake/snowflake/internal/server/service"
 )
 
@@ -92,7 +91,7 @@ func (s idService) Inspect(ctx context.Context, r *snowflakev1.InspectRequest) (
 	if result.HasParts() {
 		reply.Node, reply.Sequence = new(uint32(result.Node)), new(uint32(result.Sequence))
 		reply.Fields = map[string]uint32{}
-		for _, field := range inspect.NodeFields(result.Layout) {
+		for _, field := range result.Layout.NodeFields() {
 			reply.Fields[field.Name] = uint32(field.Value(result.ID))
 		}
 	}
