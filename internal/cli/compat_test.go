@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"testing"
+
+	"github.com/spf13/pflag"
+
+	"github.com/snowflake/snowflake/internal/compat"
+)
+
+func TestFlagsAreKept(t *testing.T) {
+	var offered []string
+	for _, cmd := range newRootCommand(new(app)).Commands() {
+		offered = append(offered, cmd.Name())
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+			name := cmd.Name() + " --" + flag.Name
+			offered = append(offered, name+" is by default ["+flag.DefValue+"]")
+			if flag.Shorthand != "" {
+				offered = append(offered, name+" is also -"+flag.Shorthand)
+			}
+			if _, bound := flag.Annotations[boundAnnotation]; bound {
+				offered = append(offered, name+" is also $"+variableName(flag.Name))
+			}
+		})
+	}
+	compat.Check(t, "flags.txt", offered)
+}
