@@ -81,7 +81,7 @@ func TestTheSimulatorFindsFaults(t *testing.T) {
 	for _, mutant := range mutants {
 		t.Run(mutant.name, func(t *testing.T) {
 			t.Parallel()
-			out, _ := exec.Command("go", "run", "-overlay", overlay(t, mutant.edits), "./simulate", "-only", string(mutant.breaks), "-seeds", "1000").CombinedOutput()
+			out, _ := exec.Command("go", "run", "-overlay", overlay(t, mutant.edits), "./simulate", "-only", string(mutant.breaks), "-seeds", "5000").CombinedOutput()
 			_, verdict, _ := strings.Cut(string(out), "\n\nseed ")
 			if !strings.Contains(verdict, string(mutant.breaks)) || !strings.Contains(verdict, "-replay") {
 				t.Fatalf("the simulator printed:\n%s", out)

@@ -65,7 +65,19 @@ func (p *process) Elapsed() time.Duration {
 }
 
 // SetUp puts an interruption in the fast path, between its loads and its add.
-func (p *process) SetUp(gate *clock.Gate) { gate.Use(p.Elapsed) }
+// The harmful one lasts just until another goroutine opens the next tick.
+func (p *process) SetUp(gate *clock.Gate) {
+	gate.Use(func() time.Duration {
+		elapsed := p.Elapsed()
+		if !p.dead && p.strikes(pause, 100) {
+			d := min(p.between(10*time.Millisecond, time.Second), p.storm-p.now)
+			p.note(p.name, string(pause), "at the gate for %v", d)
+			p.stalledUntil = max(p.stalledUntil, p.now+d)
+			p.sleep(d)
+		}
+		return elapsed
+	})
+}
 
 func (*process) HasCores() bool               { return false }
 func (p *process) Random() uint64             { return p.random.Uint64() }
