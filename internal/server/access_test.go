@@ -60,12 +60,17 @@ func TestTokensRotate(t *testing.T) {
 	f := start(t, func(s *setup) { s.files.Tokens = path })
 	conn := dial(t, f.resp, "AUTH old\n")
 	must(io.ReadFull(conn, make([]byte, len("+OK\r\n"))))
+	stream := must(f.grpc().StreamIDs(withMetadata(t, "Authorization", "Bearer old"), &snowflakev1.StreamIDsRequest{}))
+	if !stream.Receive() {
+		t.Fatal(stream.Err())
+	}
 
 	writeTokens(t, path, "new")
 	eventually(t, "the new token works", func() bool { return f.do("GET /v1/id", "Authorization", "Bearer new").status == http.StatusOK })
 	f.expect(http.StatusUnauthorized, "unauthenticated", "GET /v1/id", "Authorization", "Bearer old")
 	must(io.WriteString(conn, "INCR a\nQUIT\n"))
 	expectContains(t, readToEnd(t, conn), "-WRONGPASS")
+	expectGRPCError(t, second(receiveAll(stream, nil)), connect.CodeUnauthenticated, "unauthenticated")
 }
 
 func TestClientCertificates(t *testing.T) {

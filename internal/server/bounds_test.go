@@ -1,15 +1,21 @@
 package server_test
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"golang.org/x/net/http2"
 
 	snowflakev1 "github.com/snowflake/snowflake/api/snowflake/v1"
 )
@@ -104,20 +110,56 @@ func TestConnectionLimit(t *testing.T) {
 	eventually(t, "there is room again", func() bool { return f.converse("PING\n") == "+PONG|" })
 }
 
-func TestFewLargeBatchesAreInFlight(t *testing.T) {
+func TestIDsInFlightAreBudgeted(t *testing.T) {
 	t.Parallel()
-	var entered atomic.Int64
-	proceed := make(chan struct{})
-	f := start(t, func(s *setup) { s.beforeFill = func() { entered.Add(1); <-proceed } })
-	var requests sync.WaitGroup
-	for range 40 {
-		requests.Go(func() { f.expect(http.StatusOK, "", "GET /v1/ids?count=4097") })
+	for _, class := range []struct{ count, fit, otherCount int }{{4000, 62, 4097}, {50_000, 10, 4096}} {
+		var entered atomic.Int64
+		proceed := make(chan struct{})
+		f := start(t, func(s *setup) { s.beforeFill = func() { entered.Add(1); <-proceed } })
+		var requests sync.WaitGroup
+		for range class.fit + 3 {
+			requests.Go(func() { f.expect(http.StatusOK, "", fmt.Sprint("GET /v1/ids?count=", class.count)) })
+		}
+		eventually(t, "the bound is reached", func() bool { return entered.Load() >= int64(class.fit) })
+		for _, count := range []int{128, class.otherCount} { // these need no generator
+			f.expect(http.StatusOK, "", fmt.Sprint("GET /v1/ids?kind=ulid&count=", count))
+		}
+		if n := entered.Load(); n != int64(class.fit) {
+			t.Errorf("%d batches of %d are in flight", n, class.count)
+		}
+		close(proceed)
+		requests.Wait()
 	}
-	eventually(t, "the bound is reached", func() bool { return entered.Load() >= 32 })
-	f.expect(http.StatusOK, "", "GET /v1/ids?count=4096&kind=ulid") // small, and needs no generator
-	if n := entered.Load(); n != 32 {
-		t.Errorf("%d are in flight", n)
+}
+
+func TestHTTP2StreamsAreBounded(t *testing.T) {
+	t.Parallel()
+	conn := dial(t, start(t).address, http2.ClientPreface)
+	settings := must(http2.NewFramer(conn, conn).ReadFrame()).(*http2.SettingsFrame)
+	if n, _ := settings.Value(http2.SettingMaxConcurrentStreams); n != 100 {
+		t.Errorf("a connection may have %d streams", n)
 	}
-	close(proceed)
-	requests.Wait()
+	_ = conn.Close()
+}
+
+func TestOpenStreamsEndWithoutCredentials(t *testing.T) {
+	t.Parallel()
+	const idle = time.Second
+	f := start(t, withTokens(t, "secret"), func(s *setup) { s.IdleTimeout = idle })
+	watch := func(header ...string) <-chan error {
+		const emptyMessage = "\x00\x00\x00\x00\x00"
+		request := f.request("POST /grpc.health.v1.Health/Watch "+emptyMessage, append(header, "Content-Type", "application/grpc")...)
+		response, ended := must(f.h2c().Do(request.WithContext(t.Context()))), make(chan error, 1)
+		go func() { ended <- errors.Join(second(io.Copy(io.Discard, response.Body)), response.Body.Close()) }()
+		return ended
+	}
+	admitted := watch("Authorization", "Bearer secret")
+	if err := <-watch(); os.IsTimeout(err) || errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("a watch without a token stayed open: %v", err)
+	}
+	select {
+	case err := <-admitted:
+		t.Errorf("a watch with a token ended: %v", err)
+	case <-time.After(idle):
+	}
 }

@@ -27,6 +27,8 @@ import (
 
 const (
 	maxHeaderBytes = 16 << 10
+	// maxStreams bounds the requests on one HTTP/2 connection. RFC 9113 advises no fewer.
+	maxStreams = 100
 	// readTimeout bounds the arrival of a request.
 	readTimeout = 10 * time.Second
 	// writeTimeout bounds issuing and writing a reply. The slowest named layout
@@ -141,7 +143,7 @@ func (s *server) startHTTP(serving context.Context, failed chan<- error) (shutdo
 			RefuseRebinding: s.Listener.Addr().(*net.TCPAddr).IP.IsLoopback() && s.Guard.AdmitsAll() && s.Guard.TLSConfig() == nil,
 		}),
 		Protocols:      new(http.Protocols),
-		HTTP2:          &http.HTTP2Config{MaxReadFrameSize: 16 << 10, WriteByteTimeout: writeTimeout},
+		HTTP2:          &http.HTTP2Config{MaxConcurrentStreams: maxStreams, MaxReadFrameSize: 16 << 10, WriteByteTimeout: writeTimeout},
 		MaxHeaderBytes: maxHeaderBytes,
 		ReadTimeout:    min(readTimeout, s.IdleTimeout),
 		WriteTimeout:   writeTimeout,
@@ -196,7 +198,11 @@ func (s *server) reloadCredentials(ctx context.Context) {
 			logged = ""
 		} else if err.Error() != logged {
 			logged = err.Error()
-			s.logger.Error("credentials could not be read again, so the old ones stay in use", "error", err)
+			message := "credentials could not be read again, so the old ones stay in use"
+			if errors.Is(err, access.ErrEmptyTokenFile) {
+				message = "the token file has no token, so every caller is refused"
+			}
+			s.logger.Error(message, "error", err)
 		}
 	}
 }

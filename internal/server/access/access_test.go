@@ -50,11 +50,17 @@ func TestTokens(t *testing.T) {
 	}
 	expect(map[string]error{"abc": ErrWrongToken, "second": nil, "third": nil})
 
-	write(t, path, "")
+	write(t, path, "not a token\n")
 	if err := guard.Reload(); err == nil {
-		t.Error("an empty file was accepted")
+		t.Error("a bad line was accepted")
 	}
-	expect(map[string]error{"": ErrNoToken, "third": nil})
+	expect(map[string]error{"third": nil})
+
+	write(t, path, "# third\n")
+	if err := guard.Reload(); !errors.Is(err, ErrEmptyTokenFile) {
+		t.Errorf("a file without a token gave %v", err)
+	}
+	expect(map[string]error{"": ErrNoToken, "third": ErrWrongToken})
 }
 
 func TestBadFiles(t *testing.T) {

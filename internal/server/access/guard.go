@@ -19,6 +19,9 @@ var (
 	ErrNoCertificate = errors.New("a client certificate is required")
 )
 
+// ErrEmptyTokenFile reports a token file that admits nobody. It has taken effect.
+var ErrEmptyTokenFile = errors.New("the file holds no token")
+
 // Files names the files that hold the credentials. Each is optional.
 type Files struct {
 	Tokens    string
@@ -76,6 +79,9 @@ func (g *Guard) reloadTokens() error {
 		return fmt.Errorf("read the tokens: %w", err)
 	}
 	g.tokens.Store(&tokens)
+	if len(tokens) == 0 {
+		return fmt.Errorf("%s: %w; write one a line, such as the output of `openssl rand -hex 32`", g.files.Tokens, ErrEmptyTokenFile)
+	}
 	return nil
 }
 

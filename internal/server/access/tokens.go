@@ -33,9 +33,6 @@ func readTokens(path string) (tokenSet, error) {
 		}
 		tokens = append(tokens, sha256.Sum256([]byte(line)))
 	}
-	if len(tokens) == 0 {
-		return nil, fmt.Errorf("%s holds no token; write one a line, such as the output of `openssl rand -hex 32`", path)
-	}
 	return tokens, nil
 }
 

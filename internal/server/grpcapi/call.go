@@ -12,21 +12,31 @@ import (
 
 // call is what a procedure and its method tell each other, through the context.
 type call struct {
-	caller              access.Caller
-	header, replyHeader http.Header
-	stream              *stream        // nil for a unary call
-	batch               *service.Batch // released once the reply is written
-	problem             *service.Problem
+	caller      access.Caller
+	http        *http.Request
+	replyHeader http.Header
+	stream      *stream        // nil for a unary call
+	batch       *service.Batch // released once the reply is written
+	problem     *service.Problem
 }
 
 type callKey struct{}
 
 func callOf(ctx context.Context) *call { return ctx.Value(callKey{}).(*call) }
 
+// admit identifies the caller, or says why it is turned away.
+func (c *call) admit(guard *access.Guard) *service.Problem {
+	var err error
+	if c.caller, err = guard.AdmitRequest(c.http); err != nil {
+		return service.Unauthenticated.Problem("%v", err)
+	}
+	return nil
+}
+
 // request returns what the call asks of the service.
 func (c *call) request(kind, encoding string, count uint32) (service.Request, *service.Problem) {
 	format, problem := service.ParseFormat(kind, encoding)
-	return service.Request{Caller: c.caller, Format: format, Count: int(count), Keys: c.header["Idempotency-Key"]}, problem
+	return service.Request{Caller: c.caller, Format: format, Count: int(count), Keys: c.http.Header["Idempotency-Key"]}, problem
 }
 
 // end notes the outcome of the call, and returns it as gRPC's error.

@@ -9,12 +9,14 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	snowflakev1 "github.com/snowflake/snowflake/api/snowflake/v1"
+	"github.com/snowflake/snowflake/internal/server/access"
 	"github.com/snowflake/snowflake/internal/server/service"
 )
 
 // idService implements snowflake.v1.IDService.
 type idService struct {
 	service     *service.Service
+	guard       *access.Guard
 	idleTimeout time.Duration
 }
 
@@ -59,15 +61,19 @@ func (s idService) StreamIDs(ctx context.Context, r *snowflakev1.StreamIDsReques
 		return c.end(problem)
 	}
 	var sendErr error
+	var refusal *service.Problem
 	problem = s.service.Stream(ctx, request, r.GetCount(), func(ids []string) bool {
 		c.stream.allowWrite(s.idleTimeout)
+		if refusal = c.admit(s.guard); refusal != nil { // a token can be withdrawn
+			return false
+		}
 		sendErr = out.Send(&snowflakev1.StreamIDsResponse{Ids: ids})
 		return sendErr == nil
 	})
 	if problem == nil && ctx.Err() != nil && s.service.Draining() {
 		problem = service.Stopping.Problem("the server is stopping; call again")
 	}
-	if err := c.end(problem); err != nil {
+	if err := c.end(cmp.Or(refusal, problem)); err != nil {
 		return err
 	}
 	// A stream that was cut short must not end as if it were whole.

@@ -27,7 +27,8 @@ type Config struct {
 	Service *service.Service
 	Guard   *access.Guard
 	Metrics *metrics.Metrics
-	// IdleTimeout ends a stream of IDs that its caller does not read.
+	// IdleTimeout ends a stream of IDs that its caller does not read, and any
+	// stream whose caller lacks the credentials.
 	IdleTimeout time.Duration
 }
 
@@ -38,6 +39,8 @@ type procedure struct {
 	metrics *metrics.Route // nil if calls are not counted
 	// stop is set for a stream, and ends it.
 	stop context.Context
+	// visit is set for a stream that anyone may open.
+	visit *visit
 }
 
 // Procedures returns the handler of each method, by path. Streams end with stop.
@@ -47,7 +50,7 @@ func Procedures(stop context.Context, c Config) map[string]http.Handler {
 		connect.WithCompressMinBytes(math.MaxInt32), // gzip takes far longer than issuing
 	)
 	reflector := grpcreflect.NewStaticReflector(snowflakev1connect.IDServiceName, grpchealth.HealthV1ServiceName)
-	idsPath, ids := snowflakev1connect.NewIDServiceHandler(idService{c.Service, c.IdleTimeout}, options)
+	idsPath, ids := snowflakev1connect.NewIDServiceHandler(idService{c.Service, c.Guard, c.IdleTimeout}, options)
 	healthPath, health := grpchealth.NewHandler(checker{c.Service}, options)
 	reflectionPath, reflection := grpcreflect.NewHandlerV1(reflector, options)
 	alphaPath, alpha := grpcreflect.NewHandlerV1Alpha(reflector, options)
@@ -62,12 +65,12 @@ func Procedures(stop context.Context, c Config) map[string]http.Handler {
 		idsPath + "Inspect":   counted("Inspect", nil),
 
 		healthPath + "Check": procedure{handler: health},
-		healthPath + "Watch": procedure{handler: health, stop: stop},
+		healthPath + "Watch": procedure{handler: health, stop: stop, visit: &visit{c.IdleTimeout, c.Guard}},
 
 		// Like /openapi.json, reflection tells only what this repository does.
 		// grpcurl needs it even for a health check.
-		reflectionPath + "ServerReflectionInfo": procedure{handler: reflection, stop: stop},
-		alphaPath + "ServerReflectionInfo":      procedure{handler: alpha, stop: stop},
+		reflectionPath + "ServerReflectionInfo": procedure{handler: reflection, stop: stop, visit: &visit{duration: c.IdleTimeout}},
+		alphaPath + "ServerReflectionInfo":      procedure{handler: alpha, stop: stop, visit: &visit{duration: c.IdleTimeout}},
 	}
 }
 
@@ -78,15 +81,14 @@ var (
 )
 
 func (p procedure) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	c := &call{header: r.Header, replyHeader: w.Header(), problem: unread}
+	c := &call{http: r, replyHeader: w.Header(), problem: unread}
 	if p.metrics != nil {
 		began := metrics.Now()
 		defer func() { p.metrics.Record(1, began, c.problem) }()
 	}
 	if p.guard != nil {
-		var err error
-		if c.caller, err = p.guard.AdmitRequest(r); err != nil {
-			_ = errorWriter.Write(w, r, c.end(service.Unauthenticated.Problem("%v", err)))
+		if problem := c.admit(p.guard); problem != nil {
+			_ = errorWriter.Write(w, r, c.end(problem))
 			return
 		}
 	}
@@ -94,6 +96,9 @@ func (p procedure) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if p.stop != nil {
 		ctx, c.stream = newStream(ctx, p.stop, w)
 		defer c.stream.close()
+	}
+	if p.visit != nil {
+		go p.visit.enforce(ctx, c.stream, r)
 	}
 	r = r.WithContext(ctx)
 	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)

@@ -5,9 +5,11 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/snowflake/snowflake/internal/server/access"
 )
 
-// farewell is the time that a stream's caller has to read its end when the server stops.
+// farewell is the time that a stream's caller has to read its end when the server ends it.
 const farewell = time.Second
 
 // stream frees a call from the deadlines of a request, and ends it when the
@@ -57,4 +59,28 @@ func (s *stream) close() {
 	defer s.mu.Unlock()
 	s.control = nil
 	s.cancel()
+}
+
+// visit ends a stream after a time, unless its caller could call the other methods too.
+type visit struct {
+	duration time.Duration
+	guard    *access.Guard // nil if no caller may stay
+}
+
+// enforce returns when it has ended s, or when ctx ends.
+func (v *visit) enforce(ctx context.Context, s *stream, r *http.Request) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(v.duration):
+		}
+		if v.guard == nil {
+			break
+		}
+		if _, err := v.guard.AdmitRequest(r); err != nil {
+			break
+		}
+	}
+	s.stop()
 }

@@ -4,17 +4,10 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/snowflake/snowflake"
-)
-
-// A batch stays in memory until its caller has read it. Only a few large ones
-// exist at a time, so that slow readers cannot use up the memory.
-const (
-	largeBatch      = 4096
-	maxLargeBatches = 32
-	largeBatchWait  = 10 * time.Second
 )
 
 // Batch is the answer to a [Request]. Release it once it is written.
@@ -27,29 +20,32 @@ type Batch struct {
 	encoding *snowflake.Encoding
 	texts    []string
 
-	slot chan struct{} // the semaphore that a large batch holds
+	budget *semaphore.Weighted // nil for a tiny batch
+	taken  int
 }
 
 var batches = sync.Pool{New: func() any { return new(Batch) }}
 
 func (s *Service) newBatch(ctx context.Context, count int) (*Batch, *Problem) {
-	if count <= largeBatch {
+	if count <= tinyBatch {
 		return batches.Get().(*Batch), nil
 	}
-	select {
-	case s.largeBatches <- struct{}{}:
-		return &Batch{slot: s.largeBatches}, nil
-	case <-ctx.Done():
-	case <-time.After(largeBatchWait):
+	budget, problem := s.budgets.take(ctx, count)
+	if problem != nil {
+		return nil, problem
 	}
-	return nil, Unavailable.Problem("too many large requests are in flight; ask for at most %d IDs, or try again", largeBatch)
+	b := batches.Get().(*Batch)
+	b.budget, b.taken = budget, count
+	return b, nil
 }
 
 // Release ends the use of b. What its methods returned stays valid, except IDs.
 func (b *Batch) Release() {
-	if b.slot != nil {
-		<-b.slot
-		return
+	if b.budget != nil {
+		b.budget.Release(int64(b.taken))
+		if b.taken > smallBatch { // too large to keep
+			return
+		}
 	}
 	*b = Batch{ids: b.ids[:0]}
 	batches.Put(b)

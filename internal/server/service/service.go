@@ -55,9 +55,9 @@ type Service struct {
 	layout  snowflake.Layout
 	limiter *access.Limiter // nil without a limit
 
-	largeBatches chan struct{} // a semaphore
-	surveys      singleflight.Group
-	keyStoreLog  rate.Sometimes
+	budgets     budgets
+	surveys     singleflight.Group
+	keyStoreLog rate.Sometimes
 
 	issued   [len(kindNames)]atomic.Uint64
 	replays  atomic.Uint64
@@ -68,10 +68,10 @@ type Service struct {
 // New returns a service. Call [Service.Maintain] beside it.
 func New(config Config) *Service {
 	s := &Service{
-		config:       config,
-		layout:       config.Generator.Layout(),
-		largeBatches: make(chan struct{}, maxLargeBatches),
-		keyStoreLog:  rate.Sometimes{Interval: 10 * time.Second},
+		config:      config,
+		layout:      config.Generator.Layout(),
+		budgets:     newBudgets(),
+		keyStoreLog: rate.Sometimes{Interval: 10 * time.Second},
 	}
 	if config.RateLimit > 0 {
 		s.limiter = access.NewLimiter(config.RateLimit)
