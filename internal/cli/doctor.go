@@ -37,6 +37,9 @@ with 1 if any fails. It writes nothing, and contacts only the addresses you give
 		if typed(cmd, "max-drift") && subject.NTP == "" {
 			return usagef("--max-drift needs a server to compare with; add --ntp HOST:PORT")
 		}
+		if err := drift.CheckAddress(subject.NTP); err != nil {
+			return usagef("--ntp: %w", err)
+		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), storeTimeout)
 		defer cancel()
 		store, err := flags.openStore(ctx, app)

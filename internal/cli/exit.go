@@ -37,12 +37,19 @@ func (a *app) exit(cmd *cobra.Command, err error) int {
 	if sig, ok := errors.AsType[signalError](err); ok {
 		return exitSignal + int(sig.signal)
 	}
-	a.notef("%s", strings.TrimSpace(strings.TrimPrefix(err.Error(), "snowflake: ")))
+	code, message := exitFailure, strings.TrimSpace(strings.TrimPrefix(err.Error(), "snowflake: "))
 	if isUsage(err) {
-		fmt.Fprintf(a.stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
-		return exitUsage
+		code = exitUsage
 	}
-	return exitFailure
+	if format := a.logFormat(cmd); format == outputJSON {
+		newLogger(a.stderr, format).Error("the server failed", "error", message)
+		return code
+	}
+	a.notef("%s", message)
+	if code == exitUsage {
+		fmt.Fprintf(a.stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+	}
+	return code
 }
 
 func isUsage(err error) bool {

@@ -42,7 +42,7 @@ On SIGTERM the server finishes its requests, releases its node and exits 0.`,
 }
 
 func serve(ctx context.Context, app *app, flags *serveFlags) error {
-	logger := flags.logger(app.stderr)
+	logger := newLogger(app.stderr, *flags.logFormat)
 	guard, err := access.NewGuard(flags.credentials)
 	if err != nil {
 		return err

@@ -78,6 +78,9 @@ func (f *serveFlags) check() (err error) {
 			return usagef("%s", rule.fault)
 		}
 	}
+	if err := drift.CheckAddress(f.ntp); err != nil {
+		return usagef("--ntp: %w", err)
+	}
 	if f.address, err = resolveAddress("listen", f.listen); err != nil {
 		return err
 	}
@@ -117,8 +120,21 @@ func (f *serveFlags) exposed() *net.TCPAddr {
 	return nil
 }
 
-func (f *serveFlags) logger(w io.Writer) *slog.Logger {
-	if *f.logFormat == outputJSON {
+// logFormat returns the --log-format of cmd, or "" if it keeps no log. It also
+// works after a failure that came before the variables were read.
+func (a *app) logFormat(cmd *cobra.Command) string {
+	switch flag := cmd.Flags().Lookup("log-format"); {
+	case flag == nil:
+		return ""
+	case flag.Changed:
+		return flag.Value.String()
+	default:
+		return a.getenv(variableName(flag.Name))
+	}
+}
+
+func newLogger(w io.Writer, format string) *slog.Logger {
+	if format == outputJSON {
 		return slog.New(slog.NewJSONHandler(w, nil))
 	}
 	return slog.New(slog.NewTextHandler(w, nil))

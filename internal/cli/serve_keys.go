@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -23,6 +24,8 @@ type keyStore struct {
 	store   idempotency.Store
 	name    string
 	refusal string
+	// temporary marks a file, at name, that no later server would open.
+	temporary bool
 }
 
 func refuseKeys(reason string) keyStore {
@@ -33,6 +36,9 @@ func refuseKeys(reason string) keyStore {
 func (k keyStore) close() {
 	if k.store != nil {
 		_ = k.store.Close() // every key was made durable when it was written
+	}
+	if k.temporary {
+		_ = os.Remove(k.name)
 	}
 }
 
@@ -51,7 +57,7 @@ func (f *serveFlags) openKeys(ctx context.Context, nodes *openedStore, address n
 		if f.exposed() != nil {
 			logger.Warn(localKeysWarning)
 		}
-		return openKeyFile(nodes.folder(), address)
+		return f.openKeyFile(nodes.folder(), address)
 	case !idempotency.CanShare(nodes.Scheme):
 		return refuseKeys("the replicas share no store for them"), nil
 	}
@@ -81,16 +87,19 @@ func (f *serveFlags) openNamedKeys(ctx context.Context, nodes *openedStore, addr
 	if nodes.Scheme != "file" {
 		logger.Warn(localKeysWarning)
 	}
-	return openKeyFile((&openedStore{Opened: opened}).folder(), address)
+	return f.openKeyFile((&openedStore{Opened: opened}).folder(), address)
 }
 
 // openKeyFile opens the file of one listen address, since servers cannot share
 // one. Its name must not change: the keys in the old file would be forgotten.
-func openKeyFile(folder string, address net.Addr) (keyStore, error) {
+func (f *serveFlags) openKeyFile(folder string, address net.Addr) (keyStore, error) {
 	name := strings.NewReplacer(":", "-", "[", "", "]", "", "%", "-").Replace(address.String())
 	path := filepath.Join(folder, "idempotency-"+name+".db")
+	// A file that is there may be that of a server that asks for this port by number.
+	_, err := os.Stat(path)
+	temporary := f.address.Port == 0 && errors.Is(err, os.ErrNotExist)
 	keys, err := idempotency.OpenFile(path, time.Now)
-	return keyStore{store: keys, name: path}, keyStoreError(err)
+	return keyStore{store: keys, name: path, temporary: temporary}, keyStoreError(folder, err)
 }
 
 func openSharedKeys(ctx context.Context, url string, opened *storeurl.Opened, logger *slog.Logger) (keyStore, error) {
@@ -98,12 +107,12 @@ func openSharedKeys(ctx context.Context, url string, opened *storeurl.Opened, lo
 		logger.Warn("the store of idempotency keys is lossy; a key that it forgets gets new IDs")
 	}
 	keys, err := idempotency.OpenShared(ctx, url, opened)
-	return keyStore{store: keys, name: opened.Name}, keyStoreError(err)
+	return keyStore{store: keys, name: opened.Name}, keyStoreError(opened.Name, err)
 }
 
-func keyStoreError(err error) error {
+func keyStoreError(place string, err error) error {
 	if err != nil {
-		return fmt.Errorf("the store of idempotency keys: %w; or choose another with --idempotency-store, or %s", err, noKeyStore)
+		return fmt.Errorf("cannot keep idempotency keys in %s (--idempotency-store takes another URL, or %s): %w", place, noKeyStore, err)
 	}
 	return nil
 }

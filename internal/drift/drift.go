@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/beevik/ntp"
@@ -26,6 +28,20 @@ type Sample struct {
 	Offset time.Duration
 	// RoundTrip is the network's delay. Offset is exact to half of it.
 	RoundTrip time.Duration
+}
+
+// CheckAddress fails for an address that no server could have. It asks no
+// server, and lets an empty address pass.
+func CheckAddress(address string) error {
+	if _, err := netip.ParseAddr(strings.Trim(address, "[]")); err == nil || !strings.ContainsAny(address, ":/[] ") {
+		return nil
+	}
+	if host, port, err := net.SplitHostPort(address); err == nil && !strings.ContainsAny(host, "/ ") {
+		if number, err := net.LookupPort("udp", port); err == nil && number != 0 {
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is no address; write it as HOST or HOST:PORT, such as 10.0.0.1:123", address)
 }
 
 // Measure asks the NTP server at address, HOST or HOST:PORT, for the time. It

@@ -64,3 +64,15 @@ func TestMeasureEndsWithItsContext(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestCheckAddress(t *testing.T) {
+	for address, valid := range map[string]bool{
+		"localhost": true, "localhost:123": true, "127.0.0.1": true, "::1": true, "[::1]": true, "[::1]:123": true,
+		"127.0.0.1:notaport": false, "localhost:": false, "localhost:0": false, "localhost:70000": false,
+		"ntp://localhost": false, "ntp://localhost:123": false, "local host": false,
+	} {
+		if err := CheckAddress(address); (err == nil) != valid {
+			t.Errorf("%s: got %v", address, err)
+		}
+	}
+}

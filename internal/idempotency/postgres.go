@@ -25,7 +25,23 @@ func newPostgres(ctx context.Context, pool *pgxpool.Pool, table string) (Store, 
 		pool.Close()
 		return nil, fmt.Errorf("create the table %s: %w", table, err)
 	}
+	if err := s.checkRights(ctx); err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("use the table %s: %w", table, err)
+	}
 	return s, nil
+}
+
+// checkRights makes a missing right show at the start, and not in every request.
+func (s *postgresStore) checkRights(ctx context.Context) error {
+	var missing string
+	err := s.pool.QueryRow(ctx, `SELECT coalesce(string_agg(name, ', '), '')
+		FROM unnest(ARRAY['SELECT', 'INSERT', 'UPDATE', 'DELETE']) AS name
+		WHERE NOT has_table_privilege($1::text, name)`, s.table).Scan(&missing)
+	if err == nil && missing != "" {
+		return fmt.Errorf("permission denied; grant the role %s on it", missing)
+	}
+	return err
 }
 
 // create needs no right to create tables if the table is there.

@@ -39,6 +39,19 @@ func (s *redisStore) Add(ctx context.Context, key Key, value []byte, ttl time.Du
 	return []byte(stored), err
 }
 
+// probe uses a key that expires at once, so that a missing right shows at the
+// start and not in every request.
+func (s *redisStore) probe(ctx context.Context) error {
+	_, err := s.Get(ctx, Key{})
+	if err == nil {
+		_, err = s.Add(ctx, Key{}, []byte("probe"), time.Millisecond)
+	}
+	if err != nil {
+		return fmt.Errorf("try a key, for which the user needs ~%s* +get +set +eval +evalsha: %w", s.prefix, err)
+	}
+	return nil
+}
+
 // Sweep has nothing to do: Redis removes what has expired.
 func (*redisStore) Sweep(context.Context) error { return nil }
 

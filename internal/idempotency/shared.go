@@ -55,7 +55,11 @@ func OpenShared(ctx context.Context, url string, opened *storeurl.Opened) (Store
 			return nil, errors.Join(offerLossy(err), client.Close())
 		}
 	}
-	return &redisStore{client, backend.CleanPrefix(parameter(url, "prefix")) + ":idempotency:"}, nil
+	s := &redisStore{client, backend.CleanPrefix(parameter(url, "prefix")) + ":idempotency:"}
+	if err := s.probe(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
 }
 
 func offerLossy(err error) error {

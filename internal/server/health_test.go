@@ -62,6 +62,8 @@ func TestStoreOutage(t *testing.T) {
 	f.store.down.Store(false)
 	awaitHealth(grpchealth.StatusServing)
 	eventually(t, "IDs are issued again", func() bool { return f.do("GET /v1/id").status == http.StatusOK })
+	eventually(t, "that is logged", func() bool { return strings.Contains(f.log.String(), "issuing has resumed") })
+	expectContains(t, f.log.String(), `"issuing has stopped" code=lease_expired error=`)
 }
 
 func TestEndOfTheEpoch(t *testing.T) {
@@ -69,7 +71,11 @@ func TestEndOfTheEpoch(t *testing.T) {
 	var shift atomic.Int64
 	f := start(t, withClockShift(&shift))
 	shift.Store(int64(time.Until(snowflake.Twitter.End()) + time.Hour))
+	eventually(t, "it is logged unasked", func() bool { return strings.Contains(f.log.String(), "code=epoch_exhausted") })
 	f.expect(http.StatusServiceUnavailable, "epoch_exhausted", "GET /readyz")
+	if n := strings.Count(f.log.String(), "code=epoch_exhausted"); n != 1 {
+		t.Errorf("it is logged %d times", n)
+	}
 	f.expect(http.StatusServiceUnavailable, "epoch_exhausted", "GET /v1/id")
 }
 

@@ -17,7 +17,7 @@ func TestHTTPIssues(t *testing.T) {
 	f := start(t)
 	expectNewIDs(t, snowflake.Decimal, 5,
 		f.do("GET /v1/id").ID, f.do("POST /v1/id").ID, f.do("POST /v1/id {}").ID,
-		f.do("GET /v1/id?_=123&kind=snowflake").ID, f.do("GET /v1/ids?count=1").IDs[0])
+		f.do("GET /v1/id?_=123&kind=snowflake&layout=twitter").ID, f.do("GET /v1/ids?count=1").IDs[0])
 	expectNewIDs(t, snowflake.Decimal, 100_000, f.do("POST /v1/ids?count=100000").IDs...)
 	for _, encoding := range snowflake.Encodings() {
 		expectNewIDs(t, encoding, 3, f.do("GET /v1/ids?count=3&encoding="+encoding.String()).IDs...)
@@ -91,32 +91,37 @@ func TestHTTPBadRequests(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	for line, detail := range map[string]string{
-		"GET /v1/ids":                            "count must be",
-		"GET /v1/ids?count=0":                    "from 1 to 100000",
-		"GET /v1/ids?count=-1":                   "from 1 to 100000",
-		"GET /v1/ids?count=100001":               "from 1 to 100000",
-		"GET /v1/ids?count=1e3":                  "whole number",
-		"GET /v1/ids?count=18446744073709551617": "whole number",
-		"GET /v1/ids?count=1&count=2":            "give it once",
-		"GET /v1/ids?count=%zz":                  "cannot be read",
-		"GET /v1/id?count=2":                     "use /v1/ids",
-		"GET /v1/id?kind=uuidv4":                 "ulid or uuidv7",
-		"GET /v1/id?encoding=%ff":                "base62",
-		"GET /v1/id?kind=ulid&encoding=hex":      "leave out encoding",
-		`POST /v1/id {"encoding":"hex"}`:         "in the query",
-		"GET /v1/inspect/":                       "",
-		"GET /v1/inspect/18446744073709551616":   "",
-		"GET /v1/inspect/2XokZXZn1mK":            "decimal digit; if it is in another encoding, give that as the encoding",
-		"GET /v1/inspect/1?layout=none":          "twitter",
-		"GET /v1/range":                          "from, to or both",
-		"GET /v1/range?from=03/04/2021":          "YYYY-MM-DD",
-		"GET /v1/range?from=2021&to=2020":        "",
+		"GET /v1/ids":                                  "count must be",
+		"GET /v1/ids?count=0":                          "from 1 to 100000",
+		"GET /v1/ids?count=-1":                         "from 1 to 100000",
+		"GET /v1/ids?count=100001":                     "from 1 to 100000",
+		"GET /v1/ids?count=1e3":                        "whole number",
+		"GET /v1/ids?count=18446744073709551617":       "whole number",
+		"GET /v1/ids?count=1&count=2":                  "give it once",
+		"GET /v1/ids?count=%zz":                        "cannot be read",
+		"GET /v1/id?count=2":                           "use /v1/ids",
+		"GET /v1/id?kind=uuidv4":                       "ulid or uuidv7",
+		"GET /v1/id?encoding=%ff":                      "base62",
+		"GET /v1/id?kind=ulid&encoding=hex":            "leave out encoding",
+		`POST /v1/id {"encoding":"hex"}`:               "in the query",
+		"GET /v1/id?layout=discord":                    "layout twitter only",
+		"POST /v1/ids?count=2&layout=discord":          "layout twitter only",
+		"GET /v1/id?layout=none":                       "twitter",
+		"GET /v1/range?from=2024-01-01T00:00:00+02:00": "%2B",
+		"GET /v1/inspect/":                             "",
+		"GET /v1/inspect/18446744073709551616":         "",
+		"GET /v1/inspect/2XokZXZn1mK":                  "decimal digit; if it is in another encoding, give that as the encoding",
+		"GET /v1/inspect/1?layout=none":                "twitter",
+		"GET /v1/range":                                "from, to or both",
+		"GET /v1/range?from=03/04/2021":                "YYYY-MM-DD",
+		"GET /v1/range?from=2021&to=2020":              "",
 	} {
 		expectContains(t, f.expect(http.StatusBadRequest, "bad_request", line).Detail, detail)
 	}
 	f.expect(http.StatusNotFound, "not_found", "GET /v2/id")
 	f.expect(http.StatusRequestEntityTooLarge, "body_too_large", "POST /v1/id "+strings.Repeat(" ", 2000))
-	f.expect(http.StatusRequestHeaderFieldsTooLarge, "", "GET /v1/id", "Padding", strings.Repeat("x", 30<<10))
+	f.expect(http.StatusRequestHeaderFieldsTooLarge, "", "GET /v1/id", "Padding", strings.Repeat("x", 24<<10))
+	f.expect(http.StatusOK, "", "GET /healthz", "Padding", strings.Repeat("x", 16_000))
 	expectContains(t, f.expect(http.StatusMethodNotAllowed, "method_not_allowed", "PUT /v1/id").header.Get("Allow"), "POST")
 	f.expect(http.StatusMethodNotAllowed, "method_not_allowed", "POST /v1/status")
 	if n := f.metric(`snowflake_ids_issued_total{kind="snowflake"}`); n != 0 {

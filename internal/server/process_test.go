@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -52,6 +53,9 @@ func launch(t testing.TB, cmd *exec.Cmd) *process {
 			var entry map[string]any
 			if err := json.Unmarshal([]byte(line), &entry); err != nil && strings.HasSuffix(line, "\n") {
 				t.Fatalf("the log is not JSON:\n%s", log)
+			}
+			if entry["msg"] == "the server failed" {
+				t.Fatalf("the server did not start:\n%s", log)
 			}
 			if entry["msg"] == "listening" {
 				resp, _ := entry["resp_listen"].(string)
@@ -165,4 +169,22 @@ func TestFlagsReachTheServer(t *testing.T) {
 	expectContains(t, p.do("GET /v1/status", "Authorization", "Bearer secret").body, `"layout":"discord","nodes":[8,10],"reserve":1`)
 	eventually(t, "the silent NTP server is logged", func() bool { return strings.Contains(p.log.String(), "NTP server gave no time") })
 	must(os.Stat(filepath.Join(dir, "keys", "idempotency-"+strings.Replace(p.address, ":", "-", 1)+".db")))
+}
+
+func TestKeyFileOfAFreePortIsRemoved(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("there are no signals to send")
+	}
+	for address, want := range map[string]int{"127.0.0.1:0": 0, loopbackAddress(t): 1} {
+		dir := t.TempDir()
+		p := serve(t, dir, "--listen", address, "--store", "file://"+dir)
+		p.expect(http.StatusOK, "", "POST /v1/id", keyHeader, "k")
+		if err := errors.Join(p.cmd.Process.Signal(syscall.SIGTERM), p.wait()); err != nil {
+			t.Fatal(err)
+		}
+		if files := must(filepath.Glob(filepath.Join(dir, "idempotency-*"))); len(files) != want {
+			t.Errorf("--listen %s left %v", address, files)
+		}
+	}
 }

@@ -37,14 +37,21 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// documented returns the block of docs/stores.md that is in the given language.
+// documented returns the first block of docs/stores.md that is in the given language.
 func documented(t *testing.T, language string) string {
+	t.Helper()
+	return documentedAfter(t, "", language)
+}
+
+// documentedAfter is documented for the part of the page that follows some words.
+func documentedAfter(t *testing.T, words, language string) string {
 	t.Helper()
 	page, err := os.ReadFile("../../docs/stores.md")
 	check(t, err)
-	_, rest, found := strings.Cut(string(page), "```"+language+"\n")
+	_, rest, _ := strings.Cut(string(page), words)
+	_, rest, found := strings.Cut(rest, "```"+language+"\n")
 	if !found {
-		t.Fatalf("the page has no %s block", language)
+		t.Fatalf("the page has no %s block after %q", language, words)
 	}
 	block, _, _ := strings.Cut(rest, "```")
 	return block
@@ -199,6 +206,15 @@ func TestPostgresAccess(t *testing.T) {
 	wantRefusal(t, login+s.Addr+query(c)+"&table=other", "permission denied")
 	wantRefusal(t, "postgres://snowflake:s3cr3t@"+s.Addr+query(c), "authentication failed")
 	wantRefusal(t, login+s.Addr+query(distrusting(t, s)), "unknown authority")
+
+	url := login + s.Addr + query(c)
+	wantKeysRefused(t, url, "create the table snowflake_idempotency")
+	_, err = admin.Exec(t.Context(), documentedAfter(t, "in a second table", "sql"))
+	check(t, err)
+	wantKeys(t, url)
+	_, err = admin.Exec(t.Context(), "REVOKE DELETE ON snowflake_idempotency FROM snowflake")
+	check(t, err)
+	wantKeysRefused(t, url, "grant the role DELETE")
 }
 
 func TestRedisAccess(t *testing.T) {
@@ -207,11 +223,14 @@ func TestRedisAccess(t *testing.T) {
 	admin, err := storeurl.OpenRedis(t.Context(), s.URL)
 	check(t, err)
 	t.Cleanup(func() { _ = admin.Close() })
-	var grant []any
-	for word := range strings.FieldsSeq(strings.Replace(documented(t, "redis"), "PASSWORD", password, 1)) {
-		grant = append(grant, word)
+	do := func(command string) {
+		var words []any
+		for word := range strings.FieldsSeq(command) {
+			words = append(words, word)
+		}
+		check(t, admin.Do(t.Context(), words...).Err())
 	}
-	check(t, admin.Do(t.Context(), grant...).Err())
+	do(strings.Replace(documented(t, "redis"), "PASSWORD", password, 1))
 	check(t, admin.ConfigSet(t.Context(), "requirepass", "s3cr3t").Err())
 
 	login := "rediss://snowflake:" + escapedPassword + "@" + s.TLSAddr
@@ -222,6 +241,15 @@ func TestRedisAccess(t *testing.T) {
 	wantRefusal(t, login+tlsQuery(s.Certificates)+"&prefix=other", "NOPERM")
 	wantRefusal(t, "redis://snowflake:s3cr3t@"+s.Addr, "WRONGPASS")
 	wantRefusal(t, login+tlsQuery(distrusting(t, s)), "unknown authority")
+
+	url := login + tlsQuery(s.Certificates)
+	wantKeysRefused(t, url, "~snowflake:idempotency:* +get +set")
+	do(documentedAfter(t, "here too", "redis"))
+	wantKeys(t, url)
+	do("ACL SETUSER snowflake -set")
+	wantKeysRefused(t, url, "~snowflake:idempotency:* +get +set")
+	wantKeysRefused(t, "file://"+filepath.ToSlash(t.TempDir()), s.Addr,
+		"--idempotency-store", "redis://snowflake:s3cr3t@"+s.Addr)
 }
 
 func TestRedisSentinel(t *testing.T) {

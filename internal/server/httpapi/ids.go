@@ -35,7 +35,7 @@ func (h *Handler) ids(w http.ResponseWriter, r *http.Request, caller access.Call
 }
 
 func (h *Handler) issue(w http.ResponseWriter, r *http.Request, caller access.Caller, shape *shape) *service.Problem {
-	request, problem := readRequest(r, shape == &list)
+	request, problem := h.readRequest(r, shape == &list)
 	if problem != nil {
 		return problem
 	}
@@ -55,9 +55,12 @@ func (h *Handler) issue(w http.ResponseWriter, r *http.Request, caller access.Ca
 	return nil
 }
 
-func readRequest(r *http.Request, counted bool) (request service.Request, problem *service.Problem) {
-	var kind, encoding, count string
-	problem = readQuery(r, parameter{"kind", &kind}, parameter{"encoding", &encoding}, parameter{"count", &count})
+func (h *Handler) readRequest(r *http.Request, counted bool) (request service.Request, problem *service.Problem) {
+	var kind, encoding, count, layout string
+	problem = readQuery(r, parameter{"kind", &kind}, parameter{"encoding", &encoding}, parameter{"count", &count}, parameter{"layout", &layout})
+	if problem == nil && layout != "" {
+		problem = h.Service.CheckLayout(layout)
+	}
 	if problem != nil {
 		return request, problem
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	driftInterval = time.Second
+	watchInterval = time.Second
 	// offsetInterval is NTP's shortest usual poll. Public servers refuse faster clients.
 	offsetInterval = 64 * time.Second
 	sweepInterval  = time.Minute
@@ -20,7 +20,7 @@ type clockWatch struct {
 	failures atomic.Uint64
 }
 
-// Maintain watches the clock and removes expired keys, until ctx ends.
+// Maintain watches the generator and the clock, and removes expired keys, until ctx ends.
 func (s *Service) Maintain(ctx context.Context) {
 	var jobs sync.WaitGroup
 	every := func(interval time.Duration, job func(context.Context)) {
@@ -31,7 +31,8 @@ func (s *Service) Maintain(ctx context.Context) {
 		})
 	}
 	drifting := false
-	every(driftInterval, func(context.Context) { drifting = s.logDrift(drifting) })
+	every(watchInterval, func(ctx context.Context) { _ = s.checkIssuing(ctx) })
+	every(watchInterval, func(context.Context) { drifting = s.logDrift(drifting) })
 	if s.config.ClockOffset != nil {
 		every(offsetInterval, s.measureOffset)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/snowflake/snowflake"
@@ -61,10 +62,15 @@ func parseTime(name, text string, fallback, now time.Time) (time.Time, *Problem)
 	if errors.Is(err, when.ErrAmbiguousDate) { // whose remedy is a flag of the command
 		return t, BadRequest.Problem("%s: %.40q is ambiguous; write the date as YYYY-MM-DD", name, text)
 	}
-	if err != nil {
-		return t, BadRequest.Problem("%s: %v", name, err)
+	if err == nil {
+		return t, nil
 	}
-	return t, nil
+	if i := strings.LastIndexByte(text, ' '); i >= 0 {
+		if _, err := (when.Parser{}).ParseFlag(text[:i]+"+"+text[i+1:], now); err == nil {
+			return t, BadRequest.Problem("%s: %.40q is no time; a + in a query means a space, so write it as %%2B", name, text)
+		}
+	}
+	return t, BadRequest.Problem("%s: %v", name, err)
 }
 
 func (s *Service) parseLayout(spec string) (snowflake.Layout, *Problem) {
@@ -76,6 +82,15 @@ func (s *Service) parseLayout(spec string) (snowflake.Layout, *Problem) {
 		return layout, BadRequest.Problem("%v", err)
 	}
 	return layout, nil
+}
+
+// CheckLayout refuses a layout in which this server does not issue.
+func (s *Service) CheckLayout(spec string) *Problem {
+	layout, problem := s.parseLayout(spec)
+	if problem == nil && !layout.Equal(s.layout) {
+		return BadRequest.Problem("this server issues IDs of the layout %s only; for %s, ask one that has that --layout", s.layout, layout)
+	}
+	return problem
 }
 
 // Nodes reports who holds each node. Concurrent calls share one reading of the

@@ -59,10 +59,11 @@ type Service struct {
 	surveys     singleflight.Group
 	keyStoreLog rate.Sometimes
 
-	issued   [len(kindNames)]atomic.Uint64
-	replays  atomic.Uint64
-	draining atomic.Bool
-	clock    clockWatch
+	issued    [len(kindNames)]atomic.Uint64
+	replays   atomic.Uint64
+	draining  atomic.Bool
+	stoppedBy atomic.Value // the name of the code last logged, or "" while IDs can be issued
+	clock     clockWatch
 }
 
 // New returns a service. Call [Service.Maintain] beside it.
@@ -91,10 +92,30 @@ func (s *Service) Ready(ctx context.Context) *Problem {
 	if s.Draining() {
 		return Stopping.Problem("the server is stopping")
 	}
-	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
-	defer cancel()
-	if err := s.config.Generator.Fill(ctx, nil); err != nil {
+	if err := s.checkIssuing(ctx); err != nil {
 		return generatorCode(err).Problem("no ID could be issued now; the log says why")
 	}
 	return nil
+}
+
+// checkIssuing returns why no ID could be issued now, and logs each change of that.
+func (s *Service) checkIssuing(ctx context.Context) error {
+	bounded, cancel := context.WithTimeout(ctx, readyTimeout)
+	defer cancel()
+	err := s.config.Generator.Fill(bounded, nil)
+	if ctx.Err() != nil { // the caller left, which says nothing of the generator
+		return err
+	}
+	var code string
+	if err != nil {
+		code = generatorCode(err).Name
+	}
+	switch was, _ := s.stoppedBy.Swap(code).(string); {
+	case code == was:
+	case err != nil:
+		s.config.Logger.Error("issuing has stopped", "code", code, "error", err)
+	default:
+		s.config.Logger.Info("issuing has resumed")
+	}
+	return err
 }
