@@ -181,7 +181,7 @@ func TestRenewalIsAwaitedForTheMaximumWait(t *testing.T) {
 }
 
 func TestWaitingForATickLeavesTheWaitForARenewalWhole(t *testing.T) {
-	simulated(t, func(t *testing.T, f *fleet) {
+	simulated(t, func(_ *testing.T, f *fleet) {
 		h := f.host()
 		h.latency = 3 * ms
 		h.mustStart(snowflake.WithLayout(must(snowflake.ParseLayout("time=30,sequence=1,tick=1m,epoch=0")))).issue(2)
@@ -253,8 +253,8 @@ func TestClose(t *testing.T) {
 	simulated(t, func(t *testing.T, f *fleet) {
 		h := f.start()
 		h.next()
-		if h.Close() != nil || h.Close() != nil || h.Stats().WindowLeft != 0 {
-			t.Error("Close failed")
+		if first, second := h.Close(), h.Close(); first != nil || second != nil || h.Stats().WindowLeft != 0 {
+			t.Errorf("Close gave %v, then %v", first, second)
 		}
 		wantError(t, h.failure(), snowflake.ErrClosed)
 		wantError(t, h.Fill(t.Context(), nil), snowflake.ErrClosed)

@@ -17,9 +17,9 @@ type Option func(*settings)
 type ClockPolicy int
 
 const (
-	// ClockContinue, the default, stays on the last tick. When its sequence is
-	// used up, it advances by at most one tick per tick of monotonic time. IDs
-	// run ahead of the clock meanwhile: see [Stats.Lead].
+	// ClockContinue stays on the last tick. When its sequence is used up, it
+	// advances by at most one tick per tick of monotonic time. IDs run ahead of
+	// the clock meanwhile: see [Stats.Lead]. It is the default.
 	ClockContinue ClockPolicy = iota
 	// ClockWait blocks until the clock catches up, and after the maximum wait
 	// fails with [ErrClockBackward].
@@ -33,7 +33,7 @@ const (
 type SequenceMode int
 
 const (
-	// SequenceRestart, the default, starts at 0.
+	// SequenceRestart starts at 0. It is the default.
 	SequenceRestart SequenceMode = iota
 	// SequenceCarry goes on from where the last tick stopped.
 	SequenceCarry

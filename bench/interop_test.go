@@ -22,7 +22,6 @@ func mixed(t *testing.T, layout snowflake.Layout, node int, theirs func() snowfl
 	return ids
 }
 
-//nolint:staticcheck // the peer deprecates its decoders, but its users call them
 func TestBwmarrinAgrees(t *testing.T) {
 	node := must(bwmarrinflake.NewNode(613))
 	for _, id := range mixed(t, snowflake.Twitter, 613, func() snowflake.ID { return snowflake.ID(node.Generate()) }) {

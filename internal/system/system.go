@@ -54,7 +54,7 @@ func From(ctx context.Context) System {
 	}
 	now := time.Now()
 	// Only inside testing/synctest does time.Now carry no monotonic reading.
-	return &machine{origin: now, fakeTime: now == now.Round(0)}
+	return &machine{origin: now, fakeTime: now == now.Round(0)} //nolint:staticcheck // Equal would ignore the reading
 }
 
 // Sleep waits for d, or until ctx ends.
