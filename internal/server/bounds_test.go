@@ -149,7 +149,7 @@ func TestOpenStreamsEndWithoutCredentials(t *testing.T) {
 	watch := func(header ...string) <-chan error {
 		const emptyMessage = "\x00\x00\x00\x00\x00"
 		request := f.request("POST /grpc.health.v1.Health/Watch "+emptyMessage, append(header, "Content-Type", "application/grpc")...)
-		response, ended := must(f.h2c().Do(request.WithContext(t.Context()))), make(chan error, 1)
+		response, ended := must(f.h2c().Do(request.WithContext(t.Context()))), make(chan error, 1) //nolint:bodyclose // the reader below closes it
 		go func() { ended <- errors.Join(second(io.Copy(io.Discard, response.Body)), response.Body.Close()) }()
 		return ended
 	}
