@@ -93,15 +93,13 @@ func (a *answering) answerArguments(dst *destination, args []string) (outcome er
 	}
 	for _, text := range args {
 		result, bad := a.read(text)
+		if err := cmp.Or(p.print(nil, text, result, bad), p.Flush()); err != nil {
+			return err
+		}
 		if bad != nil {
 			a.app.notef("%v%s", bad, fileHint(text))
 			outcome = errReported
-			continue
-		}
-		if err := cmp.Or(p.print(nil, text, result, nil), p.Flush()); err != nil {
-			return err
-		}
-		if result.Warning != "" {
+		} else if result.Warning != "" {
 			a.app.notef("%s: %s", result, result.Warning)
 		}
 	}
@@ -134,7 +132,7 @@ func (a *answering) answerRows(ctx context.Context, dst *destination) error {
 	more := rows.Next()
 	var first []string
 	if more {
-		first = append(first, rows.Row().Value)
+		first = append(first, rows.firstReadable(a.read))
 		a.doubtHeader(rows)
 	}
 	if p, err = a.printer(dst, rows.Reader, first); err != nil {
@@ -145,7 +143,7 @@ func (a *answering) answerRows(ctx context.Context, dst *destination) error {
 		more = err == nil && rows.Next()
 	}
 	rows.Close()
-	if err = cmp.Or(err, p.Close(), rows.Err()); err != nil {
+	if err = cmp.Or(err, p.Close(), rows.Err(), a.out.keepSource(cmp.Or(a.path, stdinPath), rows)); err != nil {
 		return err
 	}
 	if len(first) == 0 && a.path != "" {
@@ -240,7 +238,10 @@ type rowPrinter struct {
 }
 
 func (p rowPrinter) print(row *table.Row, text string, result inspect.Result, bad error) error {
-	if bad != nil {
+	switch {
+	case bad != nil && row == nil:
+		return p.Write(nil, text) // under "id"
+	case bad != nil:
 		return p.Write(row)
 	}
 	return p.Write(row, p.cells(text, result)...)

@@ -36,6 +36,7 @@ The exit code is 1 if there is a duplicate or a bad row.`,
 	layout, encoding, times := addLayoutFlag(cmd), addEncodingFlag(cmd), addZoneFlag(cmd)
 	files := addFileFlags(cmd, app, "IDs")
 	out := addOutFlags(cmd, outputText, outputJSON)
+	takeFileAsArgument(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		switch {
@@ -79,7 +80,7 @@ The exit code is 1 if there is a duplicate or a bad row.`,
 type auditJob struct {
 	files *fileReader
 	ids   inspect.Reader
-	// linkDecides lets the first row set the layout, if it is a link.
+	// linkDecides lets the first good row set the layout, if it is a link.
 	linkDecides bool
 	audit       *audit.Audit // nil before the first row
 	failures    int          // files that could not be read to their end
@@ -88,7 +89,7 @@ type auditJob struct {
 func (j *auditJob) run(ctx context.Context, paths []string) (audit.Report, error) {
 	for _, path := range paths {
 		err := j.read(ctx, path)
-		if err != nil && (ctx.Err() != nil || isUsage(err) || len(paths) == 1 && j.audit == nil) {
+		if err != nil && (ctx.Err() != nil || isUsage(err)) {
 			return audit.Report{}, err
 		}
 		if err != nil {
@@ -97,6 +98,9 @@ func (j *auditJob) run(ctx context.Context, paths []string) (audit.Report, error
 		}
 	}
 	if j.audit == nil {
+		if j.failures > 0 { // a report would say that there are no duplicates
+			return audit.Report{}, errReported
+		}
 		j.audit = audit.New(j.ids.Layout)
 	}
 	report := j.audit.Report(j.files.app.now().In(j.ids.Zone))
@@ -117,7 +121,7 @@ func (j *auditJob) read(ctx context.Context, path string) error {
 		return rows.Err()
 	}
 	if j.audit == nil {
-		if first, err := j.ids.Read(rows.Row().Value); err == nil && first.Source != "" && j.linkDecides {
+		if first, err := j.ids.Read(rows.firstReadable(j.ids.Read)); err == nil && first.Source != "" && j.linkDecides {
 			j.ids.Layout = first.Layout
 		}
 		j.audit = audit.New(j.ids.Layout)

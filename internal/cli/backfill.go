@@ -41,6 +41,7 @@ gzipped. Use - for standard input. A bad row gets no ID, and the exit code is 1.
 		files:     addFileFlags(cmd, app, "times"),
 		out:       addOutFlags(cmd, outputCSV, outputJSON, outputXLSX),
 	}
+	takeFileAsArgument(cmd)
 	job.times = rowTimes{parser: addTimeFlags(cmd), layout: job.generator.layout, now: app.now}
 	cmd.Flags().StringVar(&job.idColumn, "id-column", "id", "`name` of the column to add")
 	for name, usage := range map[string]string{
@@ -151,6 +152,9 @@ func (j *backfillJob) survey(ctx context.Context, input *twiceRead, path string,
 	}
 	if rows.Close(); rows.Err() != nil {
 		return 0, rows.Err()
+	}
+	if err := j.out.keepSource(path, rows); err != nil {
+		return 0, err
 	}
 	return found.conclude(&j.times, j.app)
 }

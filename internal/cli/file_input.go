@@ -9,7 +9,9 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/snowflake/snowflake/internal/inspect"
 	"github.com/snowflake/snowflake/internal/progress"
 	"github.com/snowflake/snowflake/internal/table"
 )
@@ -44,6 +46,16 @@ func addFileFlags(cmd *cobra.Command, app *app, holds string) *fileReader {
 	return f
 }
 
+// takeFileAsArgument answers --file, which other commands have, with a hint.
+func takeFileAsArgument(cmd *cobra.Command) {
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedName() == "file" {
+			return fmt.Errorf("%w; name the file without it: %s FILE", err, cmd.CommandPath())
+		}
+		return cmd.Parent().FlagErrorFunc()(cmd, err)
+	})
+}
+
 // rowFile is an open file of rows.
 type rowFile struct {
 	*table.Reader
@@ -52,6 +64,17 @@ type rowFile struct {
 
 // Close erases the progress bar and closes the file. It may be called twice.
 func (r *rowFile) Close() { r.close() }
+
+// firstReadable returns the value of the current row or, if that is bad, of the
+// first good one among those read ahead.
+func (r *rowFile) firstReadable(read func(string) (inspect.Result, error)) string {
+	for _, value := range append([]string{r.Row().Value}, r.Upcoming()...) {
+		if _, err := read(value); err == nil {
+			return value
+		}
+	}
+	return r.Row().Value
+}
 
 // open opens path, where "-" is standard input.
 func (f *fileReader) open(ctx context.Context, path string, subject table.Subject) (*rowFile, error) {

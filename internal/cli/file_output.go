@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"os"
 
@@ -68,8 +69,11 @@ func (o *outFlags) create(app *app, files *fileReader) (*destination, error) {
 // replaces reports whether --out names the file at path.
 func (o *outFlags) replaces(path string) bool {
 	in, inErr := os.Stat(path)
+	if stdin, ok := o.cmd.InOrStdin().(*os.File); ok && path == stdinPath {
+		in, inErr = stdin.Stat()
+	}
 	out, outErr := os.Stat(o.path)
-	return inErr == nil && outErr == nil && os.SameFile(in, out)
+	return inErr == nil && outErr == nil && in.Mode().IsRegular() && os.SameFile(in, out)
 }
 
 // keepFormat makes a file that is written over its own source keep its
@@ -83,6 +87,16 @@ func (o *outFlags) keepFormat(d *destination, path string, rows *rowFile) error 
 	}
 	if own := rows.Format(); !d.chosen || own.String() == d.format {
 		d.format, d.rows, d.chosen = own.String(), own, true
+	}
+	return nil
+}
+
+// keepSource refuses to write over a file whose rows had to be guessed at.
+// Call it once they are all read.
+func (o *outFlags) keepSource(path string, rows *rowFile) error {
+	if line := rows.StrayQuote(); line > 0 && o.replaces(path) {
+		return fmt.Errorf("%s is left as it was, because the quote on line %d leaves its rows in doubt; "+
+			"correct the quote, pass --multiline if it is sound, or give --out another name", o.path, line)
 	}
 	return nil
 }

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/snowflake/snowflake"
 )
@@ -58,6 +61,29 @@ func (v parsedValue[T]) Set(text string) error {
 		*v.target = value
 	}
 	return err
+}
+
+// decimalValue is an integer flag. By itself, pflag reads 010 as 8.
+type decimalValue struct{ pflag.Value }
+
+func (v decimalValue) Set(text string) error {
+	n, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 64)
+	switch {
+	case errors.Is(err, strconv.ErrRange):
+		return fmt.Errorf("%s is out of range", text)
+	case err != nil:
+		return fmt.Errorf("%q is not a decimal integer", text)
+	}
+	return v.Value.Set(strconv.FormatInt(n, 10))
+}
+
+// makeDecimal makes every integer flag of cmd decimal.
+func makeDecimal(cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if kind := flag.Value.Type(); kind == "int" || kind == "int64" {
+			flag.Value = decimalValue{flag.Value}
+		}
+	})
 }
 
 // addChoiceFlag adds a flag that takes one of choices. The first is the default.

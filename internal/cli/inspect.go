@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -45,8 +46,7 @@ and the fields added as columns.`,
 				return newLinePrinter(dst, inspectBlocks(app, !cmd.Flags().Changed("layout"))), nil
 			case dst.format == outputText:
 				return newLinePrinter(dst, inspectLines(reader, first)), nil
-			// A JSON file that is written over keeps its own members.
-			case dst.format == outputJSON && !job.out.replaces(job.path):
+			case dst.format == outputJSON && !keepsMembers(job, rows):
 				return newLinePrinter(dst, appendInspectJSON), nil
 			}
 			return newInspectRows(dst, rows, reader.Columns(first, rows == nil))
@@ -54,6 +54,12 @@ and the fields added as columns.`,
 		return job.run(cmd, args)
 	}
 	return cmd
+}
+
+// keepsMembers reports whether JSON output is the user's own rows with members
+// added: for a JSON file, and for any file that is written over.
+func keepsMembers(job *answering, rows *table.Reader) bool {
+	return rows != nil && (job.path != "" && rows.Format().String() == outputJSON || job.out.replaces(cmp.Or(job.path, stdinPath)))
 }
 
 // inspectBlocks shows each ID in full, with a rule between one and the next.

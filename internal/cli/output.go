@@ -15,6 +15,12 @@ const (
 	outputCSV  = "csv"
 )
 
+// isOutputFormat reports whether any command has the format.
+func isOutputFormat(name string) bool {
+	_, isTable := tableFormats[name]
+	return isTable || name == outputText
+}
+
 // addOutputFlag adds --output and its variable. The first format is the default.
 func addOutputFlag(cmd *cobra.Command, formats ...string) *string {
 	format := addChoiceFlag(cmd, "output", "`format` of the output", formats...)

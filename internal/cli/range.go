@@ -36,6 +36,9 @@ today, yesterday, or a duration back from now (90m, 7d, 3mo).`,
 	output := addOutputFlag(cmd, outputText, outputJSON, outputCSV)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *column == "" {
+			return usagef("--column is empty; name the column of IDs")
+		}
 		// Rounded up, so that the IDs of this very millisecond count as before now.
 		now := app.now().Truncate(time.Millisecond).Add(time.Millisecond)
 		to, err := times.ParseFlag(*toText, now)

@@ -56,6 +56,7 @@ whatever the clocks do and whoever crashes.`,
 		for _, newCommand := range group.list {
 			cmd := newCommand(app)
 			cmd.GroupID = group.heading
+			makeDecimal(cmd)
 			root.AddCommand(cmd)
 		}
 	}

@@ -23,7 +23,7 @@ func addZoneFlag(cmd *cobra.Command) *when.Parser {
 func addTimeFlags(cmd *cobra.Command) *when.Parser {
 	parser := addZoneFlag(cmd)
 	cmd.Flags().Var(parsedValue[when.Order]{&parser.Order, when.ParseOrder}, "date-order",
-		"`order` of a date such as 03/04/2021: dmy or mdy")
-	completeWith(cmd, "date-order", string(when.DayFirst), string(when.MonthFirst))
+		"`order` of a date such as 03/04/2021: dmy, mdy or ymd")
+	completeWith(cmd, "date-order", string(when.DayFirst), string(when.MonthFirst), string(when.YearFirst))
 	return parser
 }

@@ -49,9 +49,11 @@ func (a *app) applyVariables(cmd *cobra.Command) (err error) {
 		}
 		name := variableName(flag.Name)
 		if value := a.getenv(name); value != "" {
-			flag.Changed, flag.Annotations[filledAnnotation] = true, nil
-			if err = flag.Value.Set(value); err != nil {
-				err = fmt.Errorf("%s: %w", name, err)
+			switch problem := flag.Value.Set(value); {
+			case problem == nil:
+				flag.Changed, flag.Annotations[filledAnnotation] = true, nil
+			case flag.Name != "output" || !isOutputFormat(value): // another command's format leaves the default
+				err = fmt.Errorf("%s: %w", name, problem)
 			}
 		}
 	})

@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"time"
 
@@ -62,6 +63,9 @@ func checkReach(ctx context.Context, s Subject) Check {
 		if times[i], err = timeRead(ctx, s.Store.Store); err != nil {
 			return storeCheck.is(Fail, "cannot read %s: %v", s.Store.Name, err)
 		}
+	}
+	if _, err := os.Stat(s.Folder); s.Folder != "" && errors.Is(err, os.ErrNotExist) {
+		return storeCheck.is(OK, "%s does not exist yet; its first generator creates it", s.Store.Name)
 	}
 	slices.Sort(times[:])
 	median := times[reads/2] // the first also connects

@@ -100,6 +100,10 @@ func (r *Reader) Identify(text string) (Result, error) {
 	if text == "" {
 		return Result{}, errors.New("the ID is empty")
 	}
+	spaced := strings.ContainsAny(text, " \t")
+	if spaced && r.holdsSeveral(text) {
+		return Result{}, fmt.Errorf("%s holds several IDs; give each a line or an argument of its own", quote(text))
+	}
 	if result, ok, err := parseLink(text); ok {
 		return result, err
 	}
@@ -108,7 +112,7 @@ func (r *Reader) Identify(text string) (Result, error) {
 			return result, err
 		}
 	}
-	if id128.Resembles(text) {
+	if id128.Resembles(text) && !spaced {
 		wide, err := id128.Parse(text)
 		return Result{Wide: &wide}, err
 	}
@@ -129,6 +133,17 @@ func (r *Reader) Identify(text string) (Result, error) {
 		}
 	}
 	return Result{}, otherEncodingError{err}
+}
+
+// holdsSeveral reports whether text is IDs with spaces between them.
+func (r *Reader) holdsSeveral(text string) bool {
+	words := 0
+	for word := range strings.FieldsSeq(text) {
+		if words++; !r.Resembles(word) {
+			return false
+		}
+	}
+	return words > 1
 }
 
 func (r *Reader) bare(id snowflake.ID) Result {

@@ -3,6 +3,8 @@ package period
 
 import (
 	"fmt"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/snowflake/snowflake"
@@ -48,7 +50,14 @@ func Of(layout snowflake.Layout, from, to time.Time) (Range, error) {
 	return Range{lowest, highest}, err
 }
 
-// SQL returns a condition that selects the range from a numeric column.
+// sqlName matches a name that is plain or already quoted, with its table and its cast if any.
+var sqlName = regexp.MustCompile(`^(?:(?:[\pL_][\pL\d_$]*|"[^"]+"|\x60[^\x60]+\x60|\[[^\]]+\])(?:\.|::|$))+$`)
+
+// SQL returns a condition that selects the range from a numeric column. A name
+// that needs quotes gets those of standard SQL.
 func (r Range) SQL(column string) string {
+	if !sqlName.MatchString(column) || strings.TrimRight(column, ".:") != column {
+		column = `"` + strings.ReplaceAll(column, `"`, `""`) + `"`
+	}
 	return fmt.Sprintf("%s BETWEEN %s AND %s", column, r.Min, r.Max)
 }

@@ -32,6 +32,17 @@ func TestOf(t *testing.T) {
 	}
 }
 
+func TestSQLQuotesNamesThatNeedIt(t *testing.T) {
+	for name, want := range map[string]string{
+		"Tweet ID": `"Tweet ID"`, "post-id": `"post-id"`, "1st": `"1st"`, `a"b`: `"a""b"`, "No.": `"No."`,
+		"p.id": "p.id", `p."Tweet ID"`: `p."Tweet ID"`, "`a b`": "`a b`", "[a b]": "[a b]", "id::bigint": "id::bigint",
+	} {
+		if got := (Range{1, 2}).SQL(name); got != want+" BETWEEN 1 AND 2" {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
 func TestBoundsAreTight(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, layout := range snowflake.Layouts() {

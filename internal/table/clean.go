@@ -36,16 +36,11 @@ func clean(text string) string {
 	return text
 }
 
-// tidy takes Excel's wrappers off numbers. Spaces may be data, so it trims them
-// only in a row that is padded for the eye.
-func tidy(cells []cell, padded bool) {
+// unpad trims the cells of a row that is padded for the eye. In any other row, spaces may be data.
+func unpad(cells []cell) {
 	for i := range cells {
-		c := &cells[i]
-		if padded && c.kind == bareCell {
+		if c := &cells[i]; c.kind == bareCell {
 			c.replace(strings.Trim(c.text, " \t"))
-		}
-		if c.text != "" && (c.text[0] == '=' || c.text[0] == '\'') && isDigits(clean(c.text)) {
-			c.text = clean(c.text)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -19,6 +20,7 @@ func choiceErrorf(format string, args ...any) error {
 type column struct {
 	name            string
 	filled, fitting int
+	small           int // numbers that do not fit
 }
 
 func (c *column) add(content cell, o Options) {
@@ -26,6 +28,8 @@ func (c *column) add(content cell, o Options) {
 		c.filled++
 		if o.fits(content) {
 			c.fitting++
+		} else if isDigits(clean(content.text)) {
+			c.small++
 		}
 	}
 }
@@ -59,6 +63,16 @@ func (o Options) chooseColumn(columns []column) (index int, found bool, err erro
 		return 0, false, nil
 	}
 	return 0, false, choiceErrorf("no column seems to hold %ss; choose one of %s with --column", o.Subject.Noun, listColumns(columns, all))
+}
+
+// passedOver lists the columns that the user may have meant instead of the one
+// chosen for them. Early IDs are small numbers, and so are row counters.
+func (o Options) passedOver(columns []column, chosen int) string {
+	if o.Column != "" {
+		return ""
+	}
+	others := matching(columns, func(c column) bool { return c.small > 0 && o.Subject.isNamed(c.name) })
+	return listColumns(columns, slices.DeleteFunc(others, func(i int) bool { return i == chosen }))
 }
 
 // lookUpColumn finds the column that the user asked for.

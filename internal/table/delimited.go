@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +19,8 @@ type delimitedDecoder struct {
 	// Lines before this one were searched for a closing quote in vain. Not
 	// searching them again keeps reading linear.
 	searchedTo int
+	// firstStray is the first line whose quote was taken for a stray one.
+	firstStray int
 }
 
 func newDelimitedDecoder(text *textStream, origin Origin, opts Options) *delimitedDecoder {
@@ -79,6 +82,7 @@ func (d *delimitedDecoder) readOn(row *Row, first line) {
 		row.cells, _ = split(row.cells[:0], whole.String(), d.delimiter)
 		return
 	}
+	d.firstStray = cmp.Or(d.firstStray, first.number)
 	if len(more) > 0 {
 		d.searchedTo = more[len(more)-1].number
 		d.text.putBack(more...)
@@ -86,22 +90,35 @@ func (d *delimitedDecoder) readOn(row *Row, first line) {
 }
 
 // swallowsRows reports whether one of the lines that a quote takes in is a
-// whole row by itself. The line that closes a true cell can look like one too,
-// but not while the first line has its own value in the same column.
+// whole row by itself. A line of a true cell can look like one too, so it has
+// to resemble the first line: a value of the same form in the same column.
 func (d *delimitedDecoder) swallowsRows(first []cell, more []line) bool {
+	isSpaced := func(c cell) bool { return strings.HasPrefix(c.text, " ") }
+	lacksValue := !slices.ContainsFunc(first, d.opts.fits)
 	var cells []cell
 	for n, next := range more {
-		if cells, _ = split(cells[:0], next.text, d.delimiter); len(cells) != d.width {
-			continue
+		cells, _ = split(cells[:0], next.text, d.delimiter)
+		closes := n == len(more)-1
+		if len(cells) != d.width || closes && slices.ContainsFunc(cells, isSpaced) && !slices.ContainsFunc(first, isSpaced) {
+			continue // no row, or the end of a sentence
 		}
 		for i, c := range cells {
-			if d.opts.fits(c) && (n < len(more)-1 || len(first) >= d.width && d.opts.fits(first[i])) {
+			if !d.opts.fits(c) {
+				continue
+			}
+			if len(first) < d.width || lacksValue {
+				if !closes {
+					return true
+				}
+			} else if d.opts.fits(first[i]) && isLink(first[i]) == isLink(c) {
 				return true
 			}
 		}
 	}
 	return false
 }
+
+func isLink(c cell) bool { return strings.ContainsAny(c.text, "/<") }
 
 // quoting is the state of the quotes at the end of a stretch of text.
 type quoting int

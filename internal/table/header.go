@@ -17,6 +17,8 @@ type heading struct {
 	skip int
 	// doubtfulTitles are the lines of titles that could be data.
 	doubtfulTitles []int
+	// passedOver names columns that go by a likely name, but hold only small numbers.
+	passedOver string
 	// padded is set if the header has spaces around its names.
 	padded bool
 	// found is set if the column was seen to hold the subject, or has the name asked for.
@@ -45,11 +47,7 @@ func (o Options) findHeading(sample []Row) (heading, error) {
 			h.padded = h.padded || c.kind == bareCell && isPadded(c.text)
 		}
 		h.names = h.names[:extent(sample[h.skip-1])]
-		for _, title := range sample[:h.skip-1] {
-			if slices.ContainsFunc(title.cells, o.fits) {
-				h.doubtfulTitles = append(h.doubtfulTitles, title.Line)
-			}
-		}
+		h.doubtfulTitles = o.doubtTitles(sample[:h.skip-1], sample[h.skip-1])
 	}
 	// A column that has no name is one all the same if most rows use it.
 	for used := usualExtent(body); len(h.names) < max(used, 1); {
@@ -69,6 +67,7 @@ func (o Options) findHeading(sample []Row) (heading, error) {
 	if h.column, h.found, err = o.chooseColumn(columns); err != nil {
 		return heading{}, err
 	}
+	h.passedOver = o.passedOver(columns, h.column)
 	if h.skip == 0 {
 		for i := range h.names {
 			h.names[i] = "column" + strconv.Itoa(i+1)
@@ -79,6 +78,25 @@ func (o Options) findHeading(sample []Row) (heading, error) {
 		h.columnName = strconv.Itoa(h.column + 1)
 	}
 	return h, nil
+}
+
+// doubtTitles returns the lines of those titles that could be part of the table.
+func (o Options) doubtTitles(titles []Row, header Row) (lines []int) {
+	inTable := extent(header) == 1 && !o.surelyNames(header.cells[0])
+	for _, title := range titles {
+		inTable = inTable || spans(title, extent(header))
+		if inTable || slices.ContainsFunc(title.cells, o.fits) {
+			lines = append(lines, title.Line)
+		}
+	}
+	return lines
+}
+
+// spans reports whether a row reaches across a table of the given width, and
+// is not a sentence with commas in it.
+func spans(row Row, width int) bool {
+	n := extent(row)
+	return n > 1 && (n == width || n > width && !strings.HasPrefix(row.cells[1].text, " "))
 }
 
 // findHeader returns the index of the header, or -1: of the rows of labels
@@ -97,6 +115,12 @@ func (o Options) findHeader(sample []Row) int {
 			data = append(data, row)
 			continue
 		}
+		if !holds[named] && (named < 0 || !o.wantsName()) && hasDamagedValue(row, holds) {
+			if count > 1 {
+				data = append(data, row)
+			}
+			continue
+		}
 		if count == 1 && !isList {
 			named = -1 // a title such as "Tweet IDs"
 		}
@@ -107,6 +131,11 @@ func (o Options) findHeader(sample []Row) int {
 			continue
 		case named < 0 && (len(data) > 0 || isList && count == 1 || slices.ContainsFunc(row.cells, isNumeric)):
 			// In a list, a word that is no likely name is a bad row: better reported than dropped.
+			continue
+		}
+		// Under a row that will do as the header, anything but a sure name is a bad row.
+		if best >= 0 && (named < 0 || !o.surelyNames(row.cells[named])) && row.Line-sample[best].Line == i-best &&
+			(isList || spans(sample[best], min(extent(row), width))) {
 			continue
 		}
 		rank := []int{score(named >= 0), min(count, width), score(holds[named]), -max(extent(row)-width, 0)}
@@ -129,6 +158,24 @@ func (o Options) dataShape(sample []Row) (width int, holds map[int]bool) {
 		}
 	}
 	return cmp.Or(width, math.MaxInt), holds
+}
+
+// hasDamagedValue reports whether a row has, in a column that holds the subject,
+// what no one would call a column: a link, or text that is largely digits.
+func hasDamagedValue(row Row, holds map[int]bool) bool {
+	for i, c := range row.cells {
+		if !holds[i] {
+			continue
+		}
+		text, digits := clean(c.text), 0
+		for _, r := range text {
+			digits += score('0' <= r && r <= '9')
+		}
+		if digits >= 6 && 3*digits >= len(text) || strings.Contains(text, "://") {
+			return true
+		}
+	}
+	return false
 }
 
 func score(merit bool) int {

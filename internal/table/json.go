@@ -242,4 +242,8 @@ func jsonCell(value string) cell {
 	return cell{text: text, kind: stringCell}
 }
 
+func (c cell) isArray() bool { return c.kind == literalCell && c.text[0] == '[' }
+
+func (c cell) isObject() bool { return c.kind == literalCell && c.text[0] == '{' }
+
 func (c cell) isNull() bool { return c.kind == literalCell && c.text == "null" }

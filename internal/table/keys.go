@@ -34,30 +34,19 @@ func (o Options) keyedHeading(sample []Row) (heading, error) {
 	}
 	var err error
 	if h.column, h.found, err = o.chooseColumn(columns); err == nil {
-		h.columnName = h.names[h.column]
-		if h.found && columns[h.column].fitting > 0 {
+		h.columnName, h.passedOver = h.names[h.column], o.passedOver(columns, h.column)
+		if h.found = columns[h.column].fitting > 0; h.found {
 			return h, nil
 		}
 	}
 	if o.Column != "" && slices.ContainsFunc(sample, func(row Row) bool { return lookUp(row.cells, o.Column) != nil }) {
 		h.column, h.columnName, err = 0, o.Column, nil // a path such as user.id, or a key that varies in case
-	}
-	if key := wrappedRows(sample); key != "" && (err != nil || o.Column == "" || o.Column == key) {
-		return heading{}, choiceErrorf("the rows seem to be inside %q; pipe the file through: jq '.%s'", key, key)
+		h.found = slices.ContainsFunc(sample, func(row Row) bool {
+			c := lookUp(row.cells, o.Column)
+			return c != nil && !c.isArray()
+		})
 	}
 	return h, err
-}
-
-// wrappedRows returns the key of an array in a file that is one object, as an API's reply is.
-func wrappedRows(sample []Row) string {
-	if len(sample) == 1 {
-		for _, c := range sample[0].cells {
-			if c.kind == literalCell && c.text[0] == '[' {
-				return c.key
-			}
-		}
-	}
-	return ""
 }
 
 // keyedValue returns the chosen cell of a row from JSON.
@@ -85,7 +74,7 @@ func lookUp(cells []cell, path string) *cell {
 		switch key := fold(c.key); {
 		case key == wholeKey:
 			return &cells[i]
-		case nested && key == outerKey && c.kind == literalCell && c.text[0] == '{':
+		case nested && key == outerKey && c.isObject():
 			return lookUp(appendMembers(nil, c.text), inner)
 		}
 	}

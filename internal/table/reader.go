@@ -119,6 +119,9 @@ func NewReader(ctx context.Context, name string, src io.Reader, opts Options) (*
 	for _, line := range r.doubtfulTitles {
 		opts.Warn(fmt.Sprintf("%s: skipped, because it stands above the header", r.origin.At(line)))
 	}
+	if r.passedOver != "" {
+		opts.Warn(fmt.Sprintf("%s: reading column %q, not %s, whose numbers are small; choose with --column", name, r.columnName, r.passedOver))
+	}
 	return r, nil
 }
 
@@ -134,7 +137,11 @@ func (r *Reader) start() (err error) {
 		decoder := newDelimitedDecoder(text, r.origin, r.opts)
 		r.decoder, r.format.delimiter = decoder, cmp.Or(decoder.delimiter, ',')
 	}
-	return r.readHeading()
+	err = r.readHeading()
+	if r.format.kind == jsonKind && len(r.ahead) > 0 && (err != nil || !r.found) {
+		return r.unwrap(err)
+	}
+	return err
 }
 
 // These bound the sample from which the delimiter, header and column are found.
@@ -216,13 +223,36 @@ func (r *Reader) placedValue(row *Row) string {
 		r.opts.Warn(r.origin.At(row.Line) + ": this cell is a number, not text, so it may have lost its last digits, as may others like it")
 	}
 	value := clean(chosen.text)
-	if len(row.cells) > 1 {
-		tidy(row.cells, r.padded || len(value) < len(chosen.text) && isPadded(chosen.text))
+	if len(row.cells) > 1 && (r.padded || len(value) < len(chosen.text) && isPadded(chosen.text)) {
+		unpad(row.cells)
 	}
 	if len(value) < len(chosen.text) {
 		chosen.replace(value)
 	}
 	return value
+}
+
+// Upcoming returns the values of the rows after the current one, as far as
+// they were read to find the column.
+func (r *Reader) Upcoming() (values []string) {
+	for i := range r.ahead {
+		switch row := &r.ahead[i]; {
+		case r.format.kind == jsonKind:
+			values = append(values, r.keyedValue(row))
+		case r.column < len(row.cells):
+			values = append(values, clean(row.cells[r.column].text))
+		}
+	}
+	return values
+}
+
+// StrayQuote returns the first line so far whose quote was taken for a stray
+// one, or 0. From there on, where the rows end is a guess.
+func (r *Reader) StrayQuote() int {
+	if d, ok := r.decoder.(*delimitedDecoder); ok {
+		return d.firstStray
+	}
+	return 0
 }
 
 // Row returns the current row, which the next call of Next overwrites.
@@ -255,6 +285,9 @@ func (r *Reader) HasKey(key string) bool {
 // Omits names what the file holds besides its header and rows, which writing
 // the rows back would lose. It is empty if there is nothing.
 func (r *Reader) Omits() string {
+	if d, ok := r.decoder.(*wrappedDecoder); ok {
+		return fmt.Sprintf("object around %q", d.path)
+	}
 	switch {
 	case r.input.workbook != nil:
 		return "formulas, formatting and other sheets"

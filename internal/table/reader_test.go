@@ -95,7 +95,9 @@ var savedForms = map[string]string{
 	"title with commas": "Posts, by ID, for Jo, exported\n" + cleanFile,
 	"padded title":      "Tweet IDs,\n,\n" + cleanFile,
 	"bracketed title":   "[2021] posts\n" + cleanFile,
-	"metadata":          "# Exported: 2021-03-04\nRows,2\n" + cleanFile,
+	"metadata":          "# Exported: 2021-03-04\nRows: 2\n" + cleanFile,
+	"reply of an API":   `{"data":[{"id":<A>,"text":"a, b"}, {"id":<B>,"text":"é"}]}`,
+	"pages of replies":  `{"data":[{"id":<A>,"text":"a, b"}]}` + "\n" + `{"data":[]}` + "\n" + `{"data":[{"id":<B>,"text":"é"}]}`,
 	"sep line":          "sep=;\nid;text\n<A>;a, b\n<B>;é\n",
 	"fence":             "```csv\n" + cleanFile + "```\n",
 	"spaces":            " id , text \n <A> , \"a, b\" \n <B> , é \n",
@@ -136,7 +138,25 @@ func TestRows(t *testing.T) {
 		{"array of IDs", `[<A>, "<B>", null]`, "", "1=<A> 2=<B> 3=!", `no ID in column "id"`},
 		{"no header", "a,<A>\nb,c\nd,<B>\n", "", "1=<A> 2=c 3=<B>", ""},
 		{"bad first row", "post,text\noops,hello\n<A>,a\n", "", "2=oops 3=<A>", ""},
-		{"counter beside the ID", "id,tweet\n1,<A>\n", "", "2=<A>", ""},
+		{"counter beside the ID", "id,tweet\n1,<A>\n", "", "2=<A>", `reading column "tweet", not "id"`},
+		{"small IDs beside large ones", `{"id":20,"author_id":<A>}`, "", "1=<A>", `reading column "author_id", not "id"`},
+		{"excuse in a row", "user,post\nAl,link missing\nBo,<A>\n", "", "2=link missing 3=<A>", ""},
+		{"phrase in a row", "user,post\nAl,?\nCy,link to follow\nBo,<A>\n", "", "2=? 3=link to follow 4=<A>", ""},
+		{"phrase in a list", "id\nid to follow\n<A>\n", "", "2=id to follow 3=<A>", ""},
+		{"row fuller than the header", ",user,post\nx,Al,oops\ny,Bo,<A>\n", "", "2=oops 3=<A>", ""},
+		{"header wider than the rows", "user,post,note\nAl,oops\nBo,<A>\n", "", "2=oops 3=<A>", ""},
+		{"titles that could be rows", "Report,Posts\nAuthor,\nuser,link\nBo,<A>\n", "", "4=<A>", "f:2: skipped"},
+		{"number above the header", "Rows,1\nid,text\n<A>,a\n", "", "3=<A>", "f:1: skipped"},
+		{"keys and values as titles", "Report,Posts,\nAuthor,Jo,\nuser,post,n\nBo,<A>,1\n", "", "4=<A>", ""},
+		{"no header and a bad first row", "<A>x,foo\n<B>,b\n", "", "1=<A>x 2=<B>", ""},
+		{"no header and a bad first link", "key,https://t.co/a\nb,<B>\n", "", "1=https://t.co/a 2=<B>", ""},
+		{"sentence in a cell", "id,text\n<A>,\"see\n<C>, wow\"\n", "", "2=<A>", ""},
+		{"ID in another column of a cell", "id,text\n<A>,\"see\nthis,<C>\nnow\"\n", "", "2=<A>", ""},
+		{"reply with errors", `{"errors":[{"id":<C>}],"data":[{"id":<A>},{}]}`, "", "1=<A> 2=!", `inside "data"`},
+		{"nested reply", `{"reply":{"tags":["a"],"posts":[<A>,"<B>"]}}`, "", "1=<A> 2=<B>", ""},
+		{"chosen array", `{"a":[<C>],"b":[{"id":<A>,"to":<B>}]}`, "b.to", "1=<B>", `inside "b"`},
+		{"empty reply", `{"data":[]}`, "", "", ""},
+		{"row with an array", `{"id":<A>,"data":[<B>]}`, "", "1=<A>", ""},
 		{"small IDs", "text,id\na,20\n", "", "2=20", ""},
 		{"damaged IDs", "a,b\nx,7.9155723368987E+017\n", "", "2=7.9155723368987E+017", ""},
 		{"name in words", "Author ID,id\n<A>,<B>\n", "author_id", "2=<A>", ""},
@@ -166,6 +186,13 @@ func TestRows(t *testing.T) {
 	}
 }
 
+func TestOtherCellsKeepTheirWrappers(t *testing.T) {
+	got := readText("id,zip,code\n'<A>,=\"00123\",'0044\n", Options{})
+	if want := ids.Replace("id,zip,code,x\n<A>,\"=\"\"00123\"\"\",'0044,y\n"); got.written != want {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestMultilineTrustsQuotes(t *testing.T) {
 	got := readText("id,text\n<A>,\"a\n<B>,b\n<C>,c\"\n", Options{Multiline: true})
 	if got.rows != ids.Replace("2=<A>") || got.messages != "" {
@@ -188,7 +215,7 @@ func TestRefusals(t *testing.T) {
 		{"name without header", "<A>,2\n", "id", "no header; give --column a number from 1 to 2", true},
 		{"one name twice", "id,id\n<A>,<B>\n", "id", "columns 1 and 2", true},
 		{"wrong key", `{"id":<A>}`, "c", `one of "id"`, true},
-		{"reply of an API", `{"data":[{"id":<A>}],"meta":{}}`, "", "jq '.data'", true},
+		{"two arrays", `{"a":[<A>],"b":[<B>]}`, "", "several arrays", true},
 		{"long line", "<A>\n" + long, "", "f:2: the line is longer than 16 MB", false},
 		{"long item", `[<A>,` + long, "", "f item 2: the JSON value is longer than 16 MB", false},
 		{"array cut short", "[\n<A>,\n555780", "", "f:3: the file ends before", false},

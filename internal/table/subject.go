@@ -44,18 +44,27 @@ func (o Options) names(c cell) bool {
 	return o.Subject.isNamed(label(c))
 }
 
+// surelyNames is names without phrases such as "date to follow", which only
+// start like a name.
+func (o Options) surelyNames(c cell) bool {
+	words := strings.Fields(label(c))
+	return o.names(c) && (o.wantsName() || o.Subject.isNamed(words[len(words)-1]))
+}
+
 func (o Options) wantsName() bool { return o.Column != "" && !isDigits(o.Column) }
 
 // label reads a cell as the name of a column.
 func label(c cell) string { return clean(toUTF8(c.text)) }
+
+// excuses are the words of a cell that stands in for a value: "not an ID", "link missing".
+var excuses = strings.Fields("not bad invalid missing unknown none unavailable broken dead lost tbd")
 
 func (s Subject) isNamed(name string) bool {
 	if len(name) > 40 || strings.ContainsAny(name, delimiters+":/") {
 		return false
 	}
 	words := splitWords(name)
-	// "not an ID" and "bad id" stand in for a value.
-	if len(words) == 0 || slices.Contains([]string{"no", "not", "bad", "invalid", "missing"}, words[0]) {
+	if len(words) == 0 || words[0] == "no" || slices.ContainsFunc(words, func(word string) bool { return slices.Contains(excuses, word) }) {
 		return false
 	}
 	return slices.Contains(s.words, words[0]) || slices.Contains(s.words, words[len(words)-1])

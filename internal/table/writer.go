@@ -199,7 +199,7 @@ func (c cell) flat() string {
 	if c.isNull() {
 		return ""
 	}
-	if c.kind == literalCell && (c.text[0] == '{' || c.text[0] == '[') {
+	if c.isObject() || c.isArray() {
 		var compact bytes.Buffer
 		if json.Compact(&compact, []byte(c.text)) == nil {
 			return compact.String()

@@ -31,24 +31,27 @@ func firstDayOf(text string) string {
 func (p Parser) parseDate(text string) (time.Time, error) {
 	var numbers []string
 	var month time.Month
+	yearFirst := false
 	for _, m := range dateToken.FindAllStringSubmatch(text, -1) {
 		switch named := monthNamed(m[0]); {
 		case m[1] != "" && len(m[1]) <= 4:
 			numbers = append(numbers, m[1])
 		case named != 0 && month == 0:
-			month = named
+			month, yearFirst = named, p.Order == YearFirst && len(numbers) == 1
 		case !isFiller(m[0]):
 			return time.Time{}, errNotATime
 		}
 	}
 	switch {
-	case month != 0 && len(numbers) == 2 && len(numbers[0]) == 4:
+	case month != 0 && len(numbers) == 2 && (len(numbers[0]) == 4 || yearFirst && len(numbers[1]) <= 2):
 		return calendarDay(numbers[0], int(month), numbers[1])
 	case month != 0 && len(numbers) == 2:
 		return calendarDay(numbers[1], int(month), numbers[0])
 	case month != 0 || len(numbers) != 3:
 		return time.Time{}, errNotATime
-	case len(numbers[0]) == 4:
+	case p.Order == YearFirst && len(numbers[2]) > 2:
+		return time.Time{}, fmt.Errorf("is not a date under --date-order %s", p.Order)
+	case len(numbers[0]) == 4 || p.Order == YearFirst:
 		return calendarDay(numbers[0], atoi(numbers[1]), numbers[2])
 	}
 	return p.yearLast(numbers[0], numbers[1], numbers[2])
@@ -58,8 +61,11 @@ func (p Parser) parseDate(text string) (time.Time, error) {
 func (p Parser) yearLast(first, second, year string) (time.Time, error) {
 	dayFirst, dayErr := calendarDay(year, atoi(second), first)
 	monthFirst, monthErr := calendarDay(year, atoi(first), second)
+	yearFirst, yearErr := calendarDay(first, atoi(second), year)
 	const long = "2 January 2006"
 	switch {
+	case dayErr != nil && monthErr != nil && yearErr == nil:
+		return time.Time{}, fmt.Errorf("%w; if its year comes first, add --date-order ymd", dayErr)
 	case dayErr != nil && monthErr != nil:
 		return time.Time{}, dayErr
 	case p.Order == DayFirst && dayErr != nil, p.Order == MonthFirst && monthErr != nil:
@@ -72,8 +78,8 @@ func (p Parser) yearLast(first, second, year string) (time.Time, error) {
 		return time.Time{}, fmt.Errorf("%w: it could be %s or %s; say which with --date-order dmy or --date-order mdy",
 			ErrAmbiguousDate, dayFirst.Format(long), monthFirst.Format(long))
 	}
-	if yearFirst, err := calendarDay(first, atoi(second), year); err == nil && !yearFirst.Equal(dayFirst) {
-		return time.Time{}, fmt.Errorf("%w: it could be %s or %s; add --date-order dmy for the first, or write the year in full",
+	if yearErr == nil && !yearFirst.Equal(dayFirst) {
+		return time.Time{}, fmt.Errorf("%w: it could be %s or %s; say which with --date-order dmy or --date-order ymd",
 			ErrAmbiguousDate, dayFirst.Format(long), yearFirst.Format(long))
 	}
 	return dayFirst, nil

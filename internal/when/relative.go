@@ -10,6 +10,9 @@ import (
 
 var termForm = regexp.MustCompile(`^ ?(\d{1,9}(?:\.\d+)?) ?([a-z]+)`)
 
+// capitalM matches the unit that means months to some tools and minutes to others.
+var capitalM = regexp.MustCompile(`([\d.]+)\s*M(?:$|[^A-Za-z])`)
+
 const oneDay = 24 * time.Hour
 
 var units = map[string]time.Duration{

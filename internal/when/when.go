@@ -18,13 +18,14 @@ type Order string
 const (
 	DayFirst   Order = "dmy"
 	MonthFirst Order = "mdy"
+	YearFirst  Order = "ymd"
 )
 
 // ParseOrder reads the value of --date-order.
 func ParseOrder(text string) (Order, error) {
 	order := Order(strings.ToLower(text))
-	if order != DayFirst && order != MonthFirst {
-		return "", fmt.Errorf("%q is not a date order; use dmy or mdy", text)
+	if order != DayFirst && order != MonthFirst && order != YearFirst {
+		return "", fmt.Errorf("%q is not a date order; use dmy, mdy or ymd", text)
 	}
 	return order, nil
 }
@@ -70,8 +71,12 @@ func (p Parser) Parse(text string) (time.Time, error) {
 // ParseFlag reads what Parse does, and what only a person at a prompt writes:
 // now, today, yesterday, a duration back from now, a month or a year.
 func (p Parser) ParseFlag(text string, now time.Time) (time.Time, error) {
+	capital := capitalM.FindStringSubmatch(text)
 	return explained(text, func(text string) (time.Time, error) {
 		if t, ok, err := p.parseRelative(text, now); ok {
+			if capital != nil {
+				err = fmt.Errorf("is ambiguous: write %smo for months, or %[1]smin for minutes", capital[1])
+			}
 			return t, err
 		}
 		if len(text) >= nanosecondDigits && isDigits(text) {
