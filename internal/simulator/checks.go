@@ -76,7 +76,8 @@ func (p *process) within(bound time.Duration, what string, call func()) {
 // patience covers a call that hung as the faults stopped, a restart and a claim.
 func (w *world) patience() time.Duration {
 	if w.lossy {
-		return 30 * time.Second
+		// A start that was under way may use all its 27 s, and the next claim takes 11 s.
+		return 45 * time.Second
 	}
 	return 15 * time.Second
 }
