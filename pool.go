@@ -2,9 +2,10 @@ package snowflake
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
+
+	"github.com/snowflake/snowflake/internal/lease"
 )
 
 // Pool is several generators behind one Next, for more IDs a second than one
@@ -83,14 +84,12 @@ func (p *Pool) Stats() Stats {
 
 // Close is [Generator.Close] for all the generators at once.
 func (p *Pool) Close() error {
-	for _, g := range p.members {
+	leases := make([]*lease.Lease, len(p.members))
+	for i, g := range p.members {
 		g.stop()
+		leases[i] = g.lease
 	}
-	var errs []error
-	for _, g := range p.members {
-		errs = append(errs, g.Close())
-	}
-	return errors.Join(errs...)
+	return closeAll(leases)
 }
 
 // seat returns this core's seat. It goes back at once, so that a goroutine that

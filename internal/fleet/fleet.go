@@ -29,8 +29,6 @@ const (
 const (
 	// skew is how far clocks may disagree before a record counts as Ahead.
 	skew = time.Second
-	// lossyStart covers the time that a lossy claim reserves before it starts.
-	lossyStart = 11 * time.Second
 )
 
 // Report is the state of a store. Its JSON is `nodes --output json`.
@@ -130,7 +128,7 @@ func describe(r lease.Record, line clock.Timeline, now time.Time) Node {
 func stateOf(r lease.Record, line clock.Timeline, now time.Time) State {
 	latestUse := now.Add(skew)
 	if r.Lossy {
-		latestUse = latestUse.Add(lossyStart)
+		latestUse = latestUse.Add(lease.LossyDelay)
 	}
 	switch {
 	case r.Free(line, now):

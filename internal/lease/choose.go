@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/snowflake/snowflake/store"
 )
 
 const (
@@ -39,10 +37,7 @@ func (h *holder) list(ctx context.Context, lowest, highest int64) (map[int]slot,
 	return slots, nil
 }
 
-func (h *holder) absent(node int) slot {
-	record, _ := decodeRecord(h.Store, store.Entry{})
-	return slot{node: node, Record: record}
-}
+func absent(node int) slot { return slot{node: node, Record: noRecord()} }
 
 // ownAmong finds a claim of ours that was applied although it seemed to fail.
 func (h *holder) ownAmong(slots map[int]slot) (own slot, ok bool) {
@@ -68,7 +63,7 @@ func (h *holder) claimFree(ctx context.Context, lowest, highest int64) error {
 	var free []slot
 	for node, now := lowest, h.Now(); node <= highest && len(free) < widestScatter; node += h.block {
 		if s, used := slots[int(node)]; !used {
-			free = append(free, h.absent(int(node)))
+			free = append(free, absent(int(node)))
 		} else if s.Free(h.Timeline, now) {
 			free = append(free, s)
 		}
@@ -133,7 +128,7 @@ func (h *holder) claimUnused(ctx context.Context, lowest, highest int64) error {
 	}
 	for node := highest; node >= lowest; node -= h.block {
 		if _, used := slots[int(node)]; !used {
-			return h.win(ctx, h.absent(int(node)))
+			return h.win(ctx, absent(int(node)))
 		}
 	}
 	if h.Pinned {

@@ -59,7 +59,7 @@ func (c *Config) limit() time.Duration {
 }
 
 // terms lets the window grow with uptime, so that a crash loop strands few
-// nodes. A lossy window starts at its limit, because a lapse costs lossyDelay.
+// nodes. A lossy window starts at its limit, because a lapse costs LossyDelay.
 func (c *Config) terms(uptime time.Duration) terms {
 	length := c.limit()
 	if !c.Lossy {

@@ -35,7 +35,7 @@ type kindError struct{ kind, cause error }
 func (e *kindError) Error() string   { return e.cause.Error() }
 func (e *kindError) Unwrap() []error { return []error{e.kind, e.cause} }
 
-// Stamp shows a time in an error or a record.
+// Stamp shows a time in an error, a record or a report.
 func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
 // Rounded shows a duration in an error.

@@ -100,12 +100,12 @@ func (l *Lease) AwaitRenewal(ctx context.Context, d time.Duration) {
 	}
 }
 
-// AwaitStart waits until there is a window to use, which takes lossyDelay on a
+// AwaitStart waits until there is a window to use, which takes LossyDelay on a
 // lossy store and no time on any other.
 func (l *Lease) AwaitStart(ctx context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	giveUp := l.sys.Elapsed() + 2*lossyDelay + longestSilence
+	giveUp := l.sys.Elapsed() + 2*LossyDelay + longestSilence
 	for l.trouble != nil && l.status.Until <= l.status.From {
 		left := giveUp - l.sys.Elapsed()
 		if err := ctx.Err(); err != nil {

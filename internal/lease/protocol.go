@@ -39,7 +39,7 @@ func claim(found Record, t terms, now time.Time, highest int64) Record {
 	from := max(found.Until, highest, t.line.At(now)-1)
 	until := max(found.Until, t.reach(now, from))
 	if t.lossy {
-		from = max(from, t.line.At(now.Add(lossyDelay)))
+		from = max(from, t.line.At(now.Add(LossyDelay)))
 	}
 	return Record{From: from, Until: until}
 }
@@ -63,10 +63,11 @@ func reservePast(t terms, now time.Time) Record {
 
 // A lossy store may forget a claim, so time has to keep holders apart. No
 // window reaches over lossyReach past its holder's clock, and a new holder sits
-// out lossyDelay. The difference is how far clocks may disagree.
+// out LossyDelay. The difference is how far clocks may disagree.
 const (
 	lossyReach = 10 * time.Second
-	lossyDelay = 11 * time.Second
+	// LossyDelay is how long a claim on a lossy store takes.
+	LossyDelay = 11 * time.Second
 )
 
 // lossyFrom returns the tick above which a write to a lossy store may be used.
@@ -77,14 +78,14 @@ func lossyFrom(previous Window, renewed bool, t terms, now time.Time) int64 {
 	if renewed && t.line.At(now) < previous.Until {
 		return previous.From
 	}
-	return t.line.At(now.Add(lossyDelay))
+	return t.line.At(now.Add(LossyDelay))
 }
 
 // earliestRival returns the lowest From that a claim over own can have. A lower
 // one shows that the store forgot own.
 func earliestRival(own Record, t terms) int64 {
 	if t.lossy {
-		return t.line.At(t.line.Start(own.Until).Add(lossyDelay))
+		return t.line.At(t.line.Start(own.Until).Add(LossyDelay))
 	}
 	return own.Until
 }

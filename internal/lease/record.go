@@ -111,10 +111,13 @@ func nodeOfKey(key string) (int, bool) {
 	return node, err == nil && node >= 0 && key == nodeKey(node)
 }
 
-// decodeRecord gives a record that reserves nothing only if the key is absent.
+// noRecord stands for a node that never had one. It reserves nothing.
+func noRecord() Record { return Record{From: noTick, Until: noTick} }
+
+// decodeRecord gives noRecord only if the key is absent.
 func decodeRecord(s store.Store, e store.Entry) (Record, error) {
 	if e.Version == "" {
-		return Record{From: noTick, Until: noTick}, nil
+		return noRecord(), nil
 	}
 	r := Record{From: math.MinInt64, Until: math.MinInt64}
 	err := decode(s, e, &r, &r.Format, func() bool { return r.From >= noTick && r.Until >= noTick && r.Token != "" })

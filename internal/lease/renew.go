@@ -85,7 +85,7 @@ func (l *Lease) publish(err error, failures int) time.Duration {
 		// The window before this claim, if any, is still good.
 		pause = min(pause, delay)
 		if err == nil {
-			err = fmt.Errorf("a claim on a lossy store takes %v, and that of node %d has about %v to go", lossyDelay, h.window.Node, Rounded(delay))
+			err = fmt.Errorf("a claim on a lossy store takes %v, and that of node %d has about %v to go", LossyDelay, h.window.Node, Rounded(delay))
 		}
 	case h.own != nil:
 		l.status.Window = h.window

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/snowflake/snowflake"
+	"github.com/snowflake/snowflake/internal/lease"
 )
 
 // secondsPerYear is the Julian year of 365.25 days.
@@ -56,7 +57,7 @@ type Moment time.Time
 // MarshalText writes the moment in UTC, to the millisecond.
 func (m Moment) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
 
-func (m Moment) String() string { return time.Time(m).UTC().Format("2006-01-02T15:04:05.000Z") }
+func (m Moment) String() string { return lease.Stamp(time.Time(m)) }
 
 // Date returns the moment's day in UTC.
 func (m Moment) Date() string { return time.Time(m).UTC().Format(time.DateOnly) }

@@ -48,7 +48,7 @@ var mutants = []struct {
 		{"internal/lease/protocol.go", "w.From < tick && tick <= w.Until", "w.From < tick"},
 	}},
 	{"a lossy claim is used at once", Unique, []edit{
-		{"internal/lease/protocol.go", "lossyDelay = 11 * time.Second", "lossyDelay = 0 * time.Second"},
+		{"internal/lease/protocol.go", "LossyDelay = 11 * time.Second", "LossyDelay = 0 * time.Second"},
 	}},
 	{"a lapsed lossy window is renewed as if it had not", Unique, []edit{
 		{"internal/lease/protocol.go", "renewed && t.line.At(now) < previous.Until", "renewed"},

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/snowflake/snowflake"
+	"github.com/snowflake/snowflake/internal/lease"
 )
 
 // Status is this replica's state. /v1/status and the metrics both show it.
@@ -62,7 +63,7 @@ func (s Status) MarshalJSON() ([]byte, error) {
 		Drifting        bool              `json:"drifting"`
 	}{
 		Ready:           s.NotReady == nil,
-		Time:            s.Now.UTC().Format("2006-01-02T15:04:05.000Z"),
+		Time:            lease.Stamp(s.Now),
 		Layout:          s.Layout.String(),
 		Nodes:           append([]int{}, s.Stats.Nodes...),
 		Reserve:         s.Stats.Reserve,
