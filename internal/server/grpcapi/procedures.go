@@ -98,7 +98,7 @@ func (p procedure) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		defer c.stream.close()
 	}
 	if p.visit != nil {
-		go p.visit.enforce(ctx, c.stream, r)
+		go p.visit.enforce(ctx, c.stream, r.Clone(ctx)) // the handler writes to r's headers
 	}
 	r = r.WithContext(ctx)
 	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
