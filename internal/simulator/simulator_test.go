@@ -1,6 +1,8 @@
 package simulator
 
 import (
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,7 +11,9 @@ import (
 
 func TestFixedSeeds(t *testing.T) {
 	seeds := uint64(2000)
-	if testing.Short() {
+	// The race detector never frees what it knows of a coroutine, and 2,000
+	// seeds start enough of them to fill 24 GB.
+	if testing.Short() || raceDetectorIsOn() {
 		seeds = 60
 	}
 	summary := Search(t.Context(), 1, seeds, "")
@@ -45,4 +49,9 @@ func TestASeedReplays(t *testing.T) {
 		}
 		previous = first.String()
 	}
+}
+
+func raceDetectorIsOn() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
