@@ -2,7 +2,6 @@ package snowflake
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 
 	"github.com/snowflake/snowflake/internal/lease"
@@ -15,15 +14,7 @@ type Pool struct {
 	members []*Generator
 	// sitters has the seat that last took each member's slow path.
 	sitters []atomic.Pointer[seat]
-	// seats keeps a seat for each core. Without real cores, only is used instead.
-	seats sync.Pool
-	only  *seat
-}
-
-// seat remembers which member the goroutines on one core use.
-type seat struct {
-	member atomic.Uint32
-	_      cacheLine
+	seats   seats
 }
 
 // NewPool starts size generators, each on a node of its own. If the node is
@@ -35,22 +26,14 @@ func NewPool(ctx context.Context, size int, opts ...Option) (*Pool, error) {
 		return nil, err
 	}
 	p := &Pool{members: members, sitters: make([]atomic.Pointer[seat], size)}
-	var made atomic.Uint32
-	p.seats.New = func() any {
-		s := new(seat)
-		s.member.Store((made.Add(1) - 1) % uint32(size))
-		return s
-	}
-	if !members[0].sys.HasCores() {
-		p.only = new(seat)
-	}
+	p.seats.setUp(uint32(size), members[0].sys.HasCores())
 	return p, nil
 }
 
 // Next returns a new ID. It sleeps only when every generator's tick is used up,
 // and fails, as [Generator.Next] does, only when every generator does.
 func (p *Pool) Next() (ID, error) {
-	if id, ok := p.members[p.seat().member.Load()].run.next(); ok {
+	if id, ok := p.members[p.seats.mine().member.Load()].run.next(); ok {
 		return id, nil
 	}
 	return first(p.acquire(context.Background(), 1))
@@ -92,20 +75,9 @@ func (p *Pool) Close() error {
 	return closeAll(leases)
 }
 
-// seat returns this core's seat. It goes back at once, so that a goroutine that
-// is preempted or sleeps does not take it along.
-func (p *Pool) seat() *seat {
-	if p.only != nil {
-		return p.only
-	}
-	s := p.seats.Get().(*seat)
-	p.seats.Put(s)
-	return s
-}
-
 // acquire implements source. It asks every member before it waits for one.
 func (p *Pool) acquire(ctx context.Context, n uint64) (batch, error) {
-	s, size := p.seat(), uint32(len(p.members))
+	s, size := p.seats.mine(), uint32(len(p.members))
 	home := s.member.Load()
 	if sitter := p.sitters[home].Swap(s); sitter != nil && sitter != s {
 		// Two cores share a member. Moving at random parts them in a few tries.

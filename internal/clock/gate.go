@@ -3,6 +3,8 @@ package clock
 import (
 	"sync/atomic"
 	"time"
+
+	"github.com/snowflake/snowflake/internal/cpu"
 )
 
 // longestOpening bounds how late a step of the wall clock is noticed.
@@ -45,7 +47,7 @@ func (g *Gate) use(elapsed func() time.Duration, rate float64) {
 // Mark reads the gate's counter.
 func (g *Gate) Mark() uint64 {
 	if g.elapsed == nil {
-		return cycles()
+		return cpu.Cycles()
 	}
 	return uint64(g.elapsed())
 }

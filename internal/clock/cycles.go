@@ -1,25 +1,17 @@
-//go:build !purego
-
 package clock
 
 import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/snowflake/snowflake/internal/cpu"
 )
-
-func cycles() uint64
-
-func cpuid(leaf uint32) (eax, edx uint32)
 
 // cycleRate returns the cycles in a nanosecond, or 0 if the counter changes
 // pace with the CPU. It measures once, on first use, for 0.15 ms.
 var cycleRate = sync.OnceValue(func() float64 {
-	const extendedLeaves, powerLeaf, invariantBit = 0x80000000, 0x80000007, 1 << 8
-	if highest, _ := cpuid(extendedLeaves); highest < powerLeaf {
-		return 0
-	}
-	if _, features := cpuid(powerLeaf); features&invariantBit == 0 {
+	if !cpu.HasCycles {
 		return 0
 	}
 	rates := []float64{measureRate(), measureRate(), measureRate()}
@@ -31,9 +23,9 @@ var cycleRate = sync.OnceValue(func() float64 {
 // pause lowers the result, and a low rate closes the gate early.
 func measureRate() float64 {
 	start := time.Now()
-	first := cycles()
+	first := cpu.Cycles()
 	for range 1 << 20 {
-		last := cycles()
+		last := cpu.Cycles()
 		if elapsed := time.Since(start); elapsed >= 50*time.Microsecond {
 			return float64(int64(last-first)) / float64(elapsed)
 		}
