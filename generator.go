@@ -62,10 +62,7 @@ func New(ctx context.Context, opts ...Option) (*Generator, error) {
 // It fails with [ErrLeaseExpired], [ErrEpochExhausted], [ErrClosed], or, by the
 // clock policy, [ErrClockBackward]. A failed call uses up nothing.
 func (g *Generator) Next() (ID, error) {
-	if id, ok := g.run.next(); ok {
-		return id, nil
-	}
-	return first(g.acquire(context.Background(), 1))
+	return g.run.next(g)
 }
 
 // Fill fills dst with new, increasing IDs, far faster than a loop over
@@ -102,13 +99,6 @@ func (g *Generator) stop() {
 type source interface {
 	// acquire waits for 1 to n IDs. If n is 0, it only checks that it could.
 	acquire(ctx context.Context, n uint64) (batch, error)
-}
-
-func first(b batch, err error) (ID, error) {
-	if err != nil {
-		return 0, err
-	}
-	return b.firstID(), nil
 }
 
 func fill(ctx context.Context, from source, dst []ID) error {

@@ -33,10 +33,7 @@ func NewPool(ctx context.Context, size int, opts ...Option) (*Pool, error) {
 // Next returns a new ID. It sleeps only when every generator's tick is used up,
 // and fails, as [Generator.Next] does, only when every generator does.
 func (p *Pool) Next() (ID, error) {
-	if id, ok := p.members[p.seats.mine().member.Load()].run.next(); ok {
-		return id, nil
-	}
-	return first(p.acquire(context.Background(), 1))
+	return p.members[p.seats.mine().member.Load()].run.next(p)
 }
 
 // Fill is [Generator.Fill], but the IDs of one tick come in no particular order.

@@ -1,6 +1,7 @@
 package snowflake
 
 import (
+	"context"
 	"sync/atomic"
 
 	"github.com/snowflake/snowflake/internal/clock"
@@ -33,19 +34,28 @@ type run struct {
 // cacheLine keeps the counter that all cores write away from what they only read.
 type cacheLine [128]byte
 
-// next is the fast path.
-func (r *run) next() (ID, bool) {
+// next is the fast path, and turns to slow where that gives no ID. It does so
+// itself to keep its callers small enough to inline.
+func (r *run) next(slow source) (ID, error) {
 	limit := r.limit.Load()
 	zero, base := r.zero.Load(), r.base.Load()
-	if !r.gate.IsOpen() {
-		return 0, false
-	}
-	ticket := r.ticket.Add(1)
-	if int64(limit-ticket) < 0 {
+	if r.gate.IsOpen() {
+		ticket := r.ticket.Add(1)
+		if int64(limit-ticket) >= 0 {
+			return ID(base + r.offset(ticket-zero)), nil
+		}
 		r.void.Add(1)
-		return 0, false
 	}
-	return ID(base + r.offset(ticket-zero)), true
+	return acquireOne(slow)
+}
+
+// acquireOne stands apart to keep the fast path's stack frame small.
+func acquireOne(slow source) (ID, error) {
+	b, err := slow.acquire(context.Background(), 1)
+	if err != nil {
+		return 0, err
+	}
+	return b.firstID(), nil
 }
 
 // left returns the number of IDs that the tick still has.

@@ -59,9 +59,8 @@ func TestGate(t *testing.T) {
 
 func TestTheFastestGateOpensAndIsNeverLate(t *testing.T) {
 	const opening = 200 * time.Microsecond
-	origin := time.Now()
 	var gate Gate
-	gate.UseFastest(func() time.Duration { return time.Since(origin) })
+	gate.UseFastest()
 	var opened bool
 	for range 200 {
 		gate.Open(gate.Mark(), opening)

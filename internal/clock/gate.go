@@ -19,43 +19,41 @@ type Gate struct {
 	deadline atomic.Uint64
 	longest  uint64  // longestOpening in the counter's units; 0 if the gate never opens
 	rate     float64 // counter units in a nanosecond, rounded down
-	elapsed  func() time.Duration
+	counter  func() uint64
 }
 
 // UseFastest makes the gate count CPU cycles if they tell the time on this
-// machine, and else read the monotonic clock through elapsed.
-func (g *Gate) UseFastest(elapsed func() time.Duration) {
+// machine, and else read the machine's monotonic clock.
+func (g *Gate) UseFastest() {
 	if rate := cycleRate(); rate > 0 {
-		g.use(nil, rate)
-	} else {
-		g.Use(elapsed)
+		g.use(cpu.Cycles, rate)
+		return
 	}
+	origin := time.Now()
+	g.use(func() uint64 { return uint64(time.Since(origin)) }, 1)
 }
 
 // Use makes the gate read a monotonic clock.
-func (g *Gate) Use(elapsed func() time.Duration) { g.use(elapsed, 1) }
+func (g *Gate) Use(elapsed func() time.Duration) {
+	g.use(func() uint64 { return uint64(elapsed()) }, 1)
+}
 
 // UseNone makes a gate that never opens.
-func (g *Gate) UseNone() { g.use(func() time.Duration { return 0 }, 0) }
+func (g *Gate) UseNone() { g.use(func() uint64 { return 0 }, 0) }
 
-func (g *Gate) use(elapsed func() time.Duration, rate float64) {
+func (g *Gate) use(counter func() uint64, rate float64) {
 	// The margin covers a wall clock that is being slewed forward.
-	g.elapsed, g.rate = elapsed, rate*63/64
+	g.counter, g.rate = counter, rate*63/64
 	g.longest = uint64(rate * float64(longestOpening))
 }
 
 // Mark reads the gate's counter.
-func (g *Gate) Mark() uint64 {
-	if g.elapsed == nil {
-		return cpu.Cycles()
-	}
-	return uint64(g.elapsed())
-}
+func (g *Gate) Mark() uint64 { return g.counter() }
 
 // IsOpen reports whether the time given to Open is still running. The unsigned
 // comparison also closes the gate if the counter restarts, as after a suspend.
 func (g *Gate) IsOpen() bool {
-	return g.deadline.Load()-g.Mark()-1 < g.longest
+	return g.deadline.Load()-g.counter()-1 < g.longest
 }
 
 // Open opens the gate until d after mark. Take the mark before reading the

@@ -57,7 +57,7 @@ var mutants = []struct {
 		{"internal/lease/choose.go", "if _, used := slots[int(node)]; !used {", "if s, used := slots[int(node)]; used { return h.win(ctx, s) } else {"},
 	}},
 	{"the fast path reads its limit late", Unique, []edit{
-		{"run.go", "int64(limit-ticket) < 0", "limit = r.limit.Load(); int64(limit-ticket) < 0"},
+		{"run.go", "int64(limit-ticket) >= 0", "limit = r.limit.Load(); int64(limit-ticket) >= 0"},
 	}},
 	{"a window is stretched by a tick", InWindow, []edit{
 		{"internal/lease/protocol.go", "tick <= w.Until", "tick <= w.Until+1"},

@@ -84,7 +84,7 @@ func (m *machine) SetUp(gate *clock.Gate) {
 	if m.fakeTime {
 		gate.Use(m.Elapsed)
 	} else {
-		gate.UseFastest(m.Elapsed)
+		gate.UseFastest()
 	}
 }
 
