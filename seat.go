@@ -27,7 +27,7 @@ func (s *seats) setUp(members uint32, hasCores bool) {
 	switch {
 	case !hasCores:
 		s.only = new(seat)
-	case cpu.HasCore:
+	case cpu.HasCore():
 		s.byCore = new([len(s.byCore)]seat)
 		for core := range uint32(len(s.byCore)) {
 			s.byCore[core].member.Store(core % members)

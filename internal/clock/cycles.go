@@ -11,7 +11,7 @@ import (
 // cycleRate returns the cycles in a nanosecond, or 0 if the counter changes
 // pace with the CPU. It measures once, on first use, for 0.15 ms.
 var cycleRate = sync.OnceValue(func() float64 {
-	if !cpu.HasCycles {
+	if !cpu.HasCycles() {
 		return 0
 	}
 	rates := []float64{measureRate(), measureRate(), measureRate()}

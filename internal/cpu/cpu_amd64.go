@@ -13,14 +13,16 @@ func Core() uint8
 
 func cpuid(leaf uint32) (eax, ecx, edx uint32)
 
-func detectCycles() bool {
+// HasCycles reports whether Cycles keeps one pace, whatever the CPU's speed.
+func HasCycles() bool {
 	const extendedLeaves, powerLeaf, invariantBit = 0x80000000, 0x80000007, 1 << 8
 	highest, _, _ := cpuid(extendedLeaves)
 	_, _, features := cpuid(powerLeaf)
 	return highest >= powerLeaf && features&invariantBit != 0
 }
 
-func detectCore() bool {
+// HasCore reports whether Core may be called.
+func HasCore() bool {
 	const featureLeaf, rdpidBit = 7, 1 << 22
 	highest, _, _ := cpuid(0)
 	_, features, _ := cpuid(featureLeaf)

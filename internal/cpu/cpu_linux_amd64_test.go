@@ -18,7 +18,7 @@ func TestFeaturesThatTheKernelListsAreFound(t *testing.T) {
 	if err != nil {
 		t.Skip(err)
 	}
-	for flag, found := range map[string]bool{"nonstop_tsc": HasCycles, "rdpid": HasCore} {
+	for flag, found := range map[string]bool{"nonstop_tsc": HasCycles(), "rdpid": HasCore()} {
 		if slices.Contains(strings.Fields(string(info)), flag) && !found {
 			t.Errorf("%s was not found", flag)
 		}
@@ -26,7 +26,7 @@ func TestFeaturesThatTheKernelListsAreFound(t *testing.T) {
 }
 
 func TestCoreIsTheOneThatTheThreadIsPinnedTo(t *testing.T) {
-	if !HasCore {
+	if !HasCore() {
 		t.Skip("this CPU has no RDPID")
 	}
 	runtime.LockOSThread() // for good, so that the pinned thread ends with the test

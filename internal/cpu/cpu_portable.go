@@ -8,6 +8,8 @@ func Cycles() uint64 { return 0 }
 // Core returns 0.
 func Core() uint8 { return 0 }
 
-func detectCycles() bool { return false }
+// HasCycles returns false.
+func HasCycles() bool { return false }
 
-func detectCore() bool { return false }
+// HasCore returns false.
+func HasCore() bool { return false }
